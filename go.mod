@@ -1,6 +1,6 @@
 module github.com/olmconform/olmconform
 
-go 1.26.0
+go 1.26.3
 
 require (
 	github.com/cucumber/godog v0.16.0
@@ -37,6 +37,7 @@ require (
 	github.com/coreos/go-oidc v2.5.0+incompatible // indirect
 	github.com/coreos/go-semver v0.3.1 // indirect
 	github.com/coreos/go-systemd/v22 v22.7.0 // indirect
+	github.com/crillab/gophersat v1.4.0 // indirect
 	github.com/cucumber/gherkin/go/v42 v42.0.0 // indirect
 	github.com/cucumber/messages/go/v34 v34.2.0 // indirect
 	github.com/cyphar/filepath-securejoin v0.7.0 // indirect
