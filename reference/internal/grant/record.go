@@ -1,0 +1,91 @@
+// Package grant remembers what an approved InstallPlan gave to a
+// ClusterServiceVersion, restores it, and takes it back when the CSV goes.
+//
+// A CSV can be edited and a plan gets pruned, so neither can be that memory.
+// Each record is a ConfigMap in the controller's own namespace, out of tenants' reach.
+package grant
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+const (
+	namePrefix = "olm-grant-"
+	recordKey  = "grant.json"
+)
+
+// Record is what a plan gave to one CSV.
+type Record struct {
+	// CSV and UID identify the holder. A CSV that is made again under the same name holds nothing.
+	CSV client.ObjectKey `json:"csv"`
+	UID types.UID        `json:"uid"`
+	// AppliedAs is the OperatorGroup's ServiceAccount that the plan ran as, if any.
+	AppliedAs string `json:"appliedAs,omitempty"`
+	// ClusterScoped lists the objects that no owner reference can tie to the CSV. CRDs are not among them.
+	ClusterScoped []corev1.ObjectReference `json:"clusterScoped,omitempty"`
+	// Rights is empty until the plan has applied all of them.
+	Rights `json:",inline"`
+}
+
+// Rights are accounts and RBAC objects, whether generated from the CSV or shipped beside it.
+type Rights struct {
+	ServiceAccounts     []corev1.ServiceAccount     `json:"serviceAccounts,omitempty"`
+	Roles               []rbacv1.Role               `json:"roles,omitempty"`
+	RoleBindings        []rbacv1.RoleBinding        `json:"roleBindings,omitempty"`
+	ClusterRoles        []rbacv1.ClusterRole        `json:"clusterRoles,omitempty"`
+	ClusterRoleBindings []rbacv1.ClusterRoleBinding `json:"clusterRoleBindings,omitempty"`
+}
+
+// Store keeps records in the controller's namespace. Their ConfigMaps carry
+// the CSV's owner labels, so kube.EnqueueLabelledOwner follows them.
+type Store struct {
+	Client    kube.Client
+	Namespace string
+}
+
+// Get returns csv's record from the cache. It is empty for a CSV that no plan made.
+func (s Store) Get(ctx context.Context, csv *v1alpha1.ClusterServiceVersion) (Record, error) {
+	configMap := s.configMapFor(csv)
+	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(configMap), configMap); err != nil {
+		return Record{}, client.IgnoreNotFound(err)
+	}
+	return decode(configMap)
+}
+
+// Put makes record the record of csv.
+func (s Store) Put(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, record Record) error {
+	record.CSV, record.UID = client.ObjectKeyFromObject(csv), csv.UID
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	configMap := s.configMapFor(csv)
+	return s.Client.Ensure(ctx, configMap, func() error {
+		configMap.Labels = kube.Merge(configMap.Labels, kube.OwnerLabels(csv))
+		configMap.Data = map[string]string{recordKey: string(data)}
+		return nil
+	})
+}
+
+func (s Store) configMapFor(csv *v1alpha1.ClusterServiceVersion) *corev1.ConfigMap {
+	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: namePrefix + string(csv.UID)}}
+}
+
+func decode(configMap *corev1.ConfigMap) (Record, error) {
+	var record Record
+	if err := json.Unmarshal([]byte(configMap.Data[recordKey]), &record); err != nil {
+		return Record{}, fmt.Errorf("reading ConfigMap %s/%s: %w", configMap.Namespace, configMap.Name, err)
+	}
+	return record, nil
+}

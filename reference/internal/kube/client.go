@@ -1,0 +1,123 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/events"
+	"k8s.io/utils/lru"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// ErrStale says that the cache has not caught up with the API server. A
+// reconciler returns it to be run again, and it is not logged.
+var ErrStale = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the cache is behind"))
+
+// Client reads from the cache, and adds writes that happen only on change.
+type Client struct {
+	client.Client
+	// Live reads from the API server, for decisions that a stale cache must not make.
+	Live client.Reader
+	// Events records Kubernetes Events.
+	Events events.EventRecorder
+
+	// superseded maps a UID to the resource version that the last write replaced.
+	// Another write from that version is sure to conflict, so it is not sent.
+	superseded *lru.Cache
+}
+
+// NewClient returns a Client over the manager's cache.
+func NewClient(mgr ctrl.Manager) Client {
+	return Client{
+		Client:     mgr.GetClient(),
+		Live:       mgr.GetAPIReader(),
+		Events:     mgr.GetEventRecorder(Name),
+		superseded: lru.New(4096),
+	}
+}
+
+// Ensure makes the object that obj names exist, carry ManagedLabel and satisfy
+// mutate, and leaves the result in obj. Pass obj with only its name and namespace.
+//
+// mutate edits obj, which is blank or the cluster's copy, and may run twice.
+// Nothing is written when it changes nothing, so it must keep what the API
+// server defaults.
+func (c Client) Ensure(ctx context.Context, obj client.Object, mutate func() error) error {
+	key := client.ObjectKeyFromObject(obj)
+	change := func() error {
+		err := mutate()
+		obj.SetLabels(Merge(obj.GetLabels(), map[string]string{ManagedLabel: "true"}))
+		return err
+	}
+	err := c.Get(ctx, key, obj)
+	if apierrors.IsNotFound(err) {
+		if err := change(); err != nil {
+			return err
+		}
+		if err = c.Create(ctx, obj); !apierrors.IsAlreadyExists(err) {
+			return logWrite(ctx, "create", obj, err)
+		}
+		// The cache is behind, or the object lacks the label by which the cache selects.
+		reflect.ValueOf(obj).Elem().SetZero()
+		err = c.Live.Get(ctx, key, obj)
+	}
+	if err != nil {
+		return err
+	}
+	before := obj.DeepCopyObject().(client.Object)
+	if err := change(); err != nil {
+		return err
+	}
+	return c.writeChange(ctx, "update", before, obj, func() error { return c.Update(ctx, obj) })
+}
+
+// UpdateStatus writes after's status if after differs from before, the copy that was read.
+func (c Client) UpdateStatus(ctx context.Context, before, after client.Object) error {
+	return c.writeChange(ctx, "update the status of", before, after, func() error { return c.Status().Update(ctx, after) })
+}
+
+// PatchChange writes the difference between before, the copy that was read, and
+// after. It conflicts if the object has changed since.
+func (c Client) PatchChange(ctx context.Context, before, after client.Object) error {
+	patch := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+	return c.writeChange(ctx, "patch", before, after, func() error { return c.Patch(ctx, after, patch) })
+}
+
+// Remove deletes obj unless it is already going, and never a successor of the same name.
+func (c Client) Remove(ctx context.Context, obj client.Object) error {
+	if obj.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	err := c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy("Background"))
+	return logWrite(ctx, "delete", obj, client.IgnoreNotFound(err))
+}
+
+func (c Client) writeChange(ctx context.Context, verb string, before, after client.Object, write func() error) error {
+	if equality.Semantic.DeepEqual(before, after) {
+		return nil
+	}
+	uid, version := after.GetUID(), after.GetResourceVersion()
+	if superseded, _ := c.superseded.Get(uid); superseded == version {
+		return ErrStale
+	}
+	err := write()
+	if err == nil && after.GetResourceVersion() != version {
+		c.superseded.Add(uid, version)
+	}
+	return logWrite(ctx, verb, after, err)
+}
+
+// logWrite logs a write that succeeded, and names the object in the error of one that failed.
+func logWrite(ctx context.Context, verb string, obj client.Object, err error) error {
+	if err != nil {
+		return fmt.Errorf("cannot %s %s %s: %w", verb, GVK(obj).Kind, obj.GetName(), err)
+	}
+	ctrl.LoggerFrom(ctx).V(1).Info("Wrote", "verb", verb, "kind", GVK(obj).Kind, "object", client.ObjectKeyFromObject(obj))
+	return nil
+}

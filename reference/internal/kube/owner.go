@@ -1,0 +1,101 @@
+package kube
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// Anyone who may write an object can set these labels. They serve to find
+// objects, and never prove that the controller may delete one.
+const (
+	ManagedLabel        = "olm.managed"
+	OwnerLabel          = "olm.owner"
+	OwnerKindLabel      = "olm.owner.kind"
+	OwnerNamespaceLabel = "olm.owner.namespace"
+)
+
+// OwnerLabels names an owner where an owner reference cannot: across namespaces,
+// or from a cluster-scoped object.
+func OwnerLabels(owner client.Object) map[string]string {
+	return map[string]string{
+		OwnerLabel:          owner.GetName(),
+		OwnerKindLabel:      GVK(owner).Kind,
+		OwnerNamespaceLabel: owner.GetNamespace(),
+	}
+}
+
+// LabelledOwner returns the owner of the given kind that obj's labels name.
+func LabelledOwner(obj metav1.Object, kind string) (client.ObjectKey, bool) {
+	labels := obj.GetLabels()
+	key := client.ObjectKey{Namespace: labels[OwnerNamespaceLabel], Name: labels[OwnerLabel]}
+	return key, labels[OwnerKindLabel] == kind && key.Name != ""
+}
+
+// EnqueueLabelledOwner reconciles the owner of the given kind that an object's labels name.
+func EnqueueLabelledOwner(kind string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+		if key, ok := LabelledOwner(obj, kind); ok {
+			return []reconcile.Request{{NamespacedName: key}}
+		}
+		return nil
+	})
+}
+
+// AddOwner gives obj a reference to owner that neither controls it nor blocks deletion.
+func AddOwner(obj metav1.Object, owner client.Object) {
+	if IsOwnedBy(obj, owner) {
+		return
+	}
+	ref := metav1.NewControllerRef(owner, GVK(owner))
+	ref.Controller, ref.BlockOwnerDeletion = new(false), new(false)
+	obj.SetOwnerReferences(append(obj.GetOwnerReferences(), *ref))
+}
+
+// IsOwnedBy reports whether obj has an owner reference to owner.
+func IsOwnedBy(obj, owner metav1.Object) bool {
+	return slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
+		return ref.UID == owner.GetUID()
+	})
+}
+
+// Merge returns the union of label or annotation maps; later ones win. It is nil when empty.
+func Merge(sets ...map[string]string) map[string]string {
+	merged := map[string]string{}
+	for _, set := range sets {
+		maps.Copy(merged, set)
+	}
+	if len(merged) == 0 {
+		return nil
+	}
+	return merged
+}
+
+// Hash returns a digest of the values' JSON that fits in a name or a label.
+func Hash(values ...any) string {
+	digest := sha256.New()
+	utilruntime.Must(json.NewEncoder(digest).Encode(values))
+	return hex.EncodeToString(digest.Sum(nil)[:10])
+}
+
+// HashedName returns "<base>-<hash of values>", with base cut to fit 63 characters.
+func HashedName(base string, values ...any) string {
+	hash := Hash(values...)
+	base = base[:min(len(base), 62-len(hash))]
+	return strings.TrimRight(base, ".-") + "-" + hash
+}
+
+// ServiceAccountUser returns the user name under which a ServiceAccount acts.
+func ServiceAccountUser(namespace, name string) string {
+	return "system:serviceaccount:" + namespace + ":" + name
+}

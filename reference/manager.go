@@ -1,0 +1,98 @@
+package reference
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+const (
+	// workersPerController keeps one slow namespace or catalog from holding up the others.
+	workersPerController = 8
+	// reconcileTimeout frees a worker whose request is never answered.
+	reconcileTimeout = 2 * time.Minute
+)
+
+// run starts every controller and blocks until ctx ends or the lease is lost.
+func run(ctx context.Context, opts options, log logr.Logger) error {
+	cfg, err := loadConfig(opts.kubeconfig)
+	if err != nil {
+		return err
+	}
+	if err := preflight(ctx, cfg, opts.namespace); err != nil {
+		return err
+	}
+	mgr, err := newManager(cfg, opts, log)
+	if err != nil {
+		return fmt.Errorf("creating the manager: %w", err)
+	}
+	if err := addProbes(mgr); err != nil {
+		return fmt.Errorf("adding probes: %w", err)
+	}
+	if err := addControllers(mgr, opts); err != nil {
+		return fmt.Errorf("adding controllers: %w", err)
+	}
+	return mgr.Start(ctx)
+}
+
+func loadConfig(kubeconfig string) (*rest.Config, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig
+	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+	}
+	cfg.QPS = -1 // API Priority and Fairness protects the server better than a client-side limit.
+	cfg.UserAgent = kube.Name
+	return cfg, nil
+}
+
+func newManager(cfg *rest.Config, opts options, log logr.Logger) (ctrl.Manager, error) {
+	cacheOptions, err := kube.CacheOptions(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return ctrl.NewManager(cfg, ctrl.Options{
+		Scheme: kube.Scheme,
+		Logger: log,
+		Cache:  cacheOptions,
+		Client: client.Options{FieldOwner: kube.Name},
+		Controller: config.Controller{
+			MaxConcurrentReconciles: workersPerController,
+			ReconciliationTimeout:   reconcileTimeout,
+		},
+		Metrics:                       metricsserver.Options{BindAddress: cmp.Or(opts.metricsAddress, "0")},
+		HealthProbeBindAddress:        opts.healthAddress,
+		LeaderElection:                opts.leaderElect,
+		LeaderElectionID:              kube.Name,
+		LeaderElectionNamespace:       opts.namespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+}
+
+func addProbes(mgr ctrl.Manager) error {
+	cachesSynced := func(req *http.Request) error {
+		if !mgr.GetCache().WaitForCacheSync(req.Context()) {
+			return errors.New("the caches are not filled yet")
+		}
+		return nil
+	}
+	return errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("caches", cachesSynced),
+	)
+}
