@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"reflect"
 	"slices"
@@ -47,9 +48,18 @@ func Read(name string, r io.Reader) ([]byte, error) {
 	return data, nil
 }
 
-// ReadFile reads and parses one file.
+// ReadFile reads and parses one file of fsys.
 func ReadFile(fsys fs.FS, name string) ([]Document, error) {
-	file, err := fsys.Open(name)
+	return parseFile(name, fsys.Open)
+}
+
+// ReadPath reads and parses one file on disk.
+func ReadPath(name string) ([]Document, error) {
+	return parseFile(name, os.Open)
+}
+
+func parseFile[F fs.File](name string, open func(string) (F, error)) ([]Document, error) {
+	file, err := open(name)
 	if err != nil {
 		return nil, err
 	}

@@ -76,13 +76,18 @@ const (
 
 // Bug is the verdict on one public bug report.
 type Bug struct {
-	ID        string  `json:"id"`
-	Verdict   Verdict `json:"verdict"`
-	Founding  bool    `json:"founding,omitempty"`
-	URL       string  `json:"url,omitempty"`
-	Scenarios int     `json:"scenarios"`
+	ID       string  `json:"id"`
+	Verdict  Verdict `json:"verdict"`
+	Founding bool    `json:"founding,omitempty"`
+	// Title is the rule that a founding bug broke.
+	Title string `json:"title,omitempty"`
+	URL   string `json:"url,omitempty"`
+	// Scenarios counts the bug's scenarios, selected or not.
+	Scenarios int `json:"scenarios"`
 	// Failed counts the scenarios that got past set-up and then failed.
 	Failed int `json:"failed"`
+	// Undecided counts the scenarios that were not run, were skipped, or failed in set-up.
+	Undecided int `json:"undecided,omitempty"`
 	// Replay is the verdict of the report's literal replay alone, if the run had one.
 	Replay Verdict `json:"replay,omitempty"`
 }

@@ -1,0 +1,128 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// profileNames are the profiles, in the order in which they are shown.
+var profileNames = []string{"core", "extended", "compat", "beyond"}
+
+// Judge draws the summary and the verdicts from r.Scenarios. all is every shipped scenario, or nil
+// for a run of users' own features, which says nothing about profiles.
+func (r *Report) Judge(all []Scenario) {
+	r.SchemaVersion = SchemaVersion
+	if r.Scenarios == nil {
+		r.Scenarios = []Scenario{}
+	}
+	ran := map[string]bool{}
+	for i, s := range r.Scenarios {
+		ran[s.ID] = s.Status != ""
+		if s.Tags == nil {
+			r.Scenarios[i].Tags = []string{}
+		}
+	}
+	notRun := where(all, func(s Scenario) bool { return !ran[s.ID] })
+
+	r.Summary = summarize(r.Scenarios)
+	r.Bugs = judgeBugs(r.Scenarios, notRun)
+	r.Profiles = nil
+	for _, name := range profileNames {
+		belongs := func(s Scenario) bool { return slices.Contains(s.Tags, "@"+name) }
+		if slices.ContainsFunc(all, belongs) {
+			r.Profiles = append(r.Profiles, judgeProfile(name, where(r.Scenarios, belongs), len(where(notRun, belongs))))
+		}
+	}
+}
+
+func judgeProfile(name string, results []Scenario, notRun int) Profile {
+	p := Profile{Name: name, Summary: summarize(results), NotRun: notRun}
+	obstacles := p.Summary.exceptions()
+	if notRun > 0 {
+		obstacles = append(obstacles, fmt.Sprintf("%d not run", notRun))
+	}
+	p.Conformant, p.Reason = obstacles == nil, strings.Join(obstacles, ", ")
+	return p
+}
+
+// Standing says in a word or two where the target stands. A profile without failures that was not
+// run whole is incomplete: neither conformant nor shown not to be.
+func (p Profile) Standing() string {
+	switch {
+	case p.Conformant:
+		return "conformant"
+	case p.Summary.failures() > 0:
+		return "not conformant"
+	case p.Summary.Total() == 0:
+		return "not run"
+	default:
+		return "incomplete"
+	}
+}
+
+// Detail says what the standing rests on.
+func (p Profile) Detail() string {
+	detail := fmt.Sprintf("%d of %d passed", p.Summary.Passed, p.Summary.Total()+p.NotRun)
+	if p.Reason != "" {
+		detail += "; " + p.Reason
+	}
+	return detail
+}
+
+func summarize(scenarios []Scenario) Summary {
+	var sum Summary
+	for _, s := range scenarios {
+		switch s.Status {
+		case Passed:
+			sum.Passed++
+		case Failed:
+			sum.Failed++
+		case Skipped:
+			sum.Skipped++
+		case Flaky:
+			sum.Flaky++
+		case KnownFailure:
+			sum.KnownFailures++
+		}
+	}
+	return sum
+}
+
+// Total is the number of scenarios that have a result.
+func (s Summary) Total() int { return s.Passed + s.Skipped + s.failures() }
+
+func (s Summary) failures() int { return s.Failed + s.Flaky + s.KnownFailures }
+
+// String returns the counts in words, such as "3 passed, 1 failed".
+func (s Summary) String() string {
+	return strings.Join(append([]string{fmt.Sprintf("%d passed", s.Passed)}, s.exceptions()...), ", ")
+}
+
+// exceptions counts in words the scenarios that did not pass.
+func (s Summary) exceptions() []string {
+	var parts []string
+	if s.Failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", s.Failed))
+	}
+	if s.Flaky > 0 {
+		parts = append(parts, fmt.Sprintf("%d flaky", s.Flaky))
+	}
+	if s.KnownFailures > 0 {
+		parts = append(parts, count(s.KnownFailures, "known failure"))
+	}
+	if s.Skipped > 0 {
+		parts = append(parts, fmt.Sprintf("%d skipped", s.Skipped))
+	}
+	return parts
+}
+
+func where(scenarios []Scenario, keep func(Scenario) bool) []Scenario {
+	var kept []Scenario
+	for _, s := range scenarios {
+		if keep(s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// shownChanges is how much of a timeline a terminal gets. The reports have all of it.
+const shownChanges = 40
+
+// PrintSummary prints the counts of the run on one line.
+func (r *Report) PrintSummary(w io.Writer) {
+	fmt.Fprintf(w, "%s in %.1f s: %s (target %s, cluster %s)\n",
+		count(r.Summary.Total(), "scenario"), r.Seconds, r.Summary, OneLine(r.Target.Name), OneLine(r.Cluster.Kind))
+}
+
+// PrintVerdicts prints the summary, the profiles, and last a line for each founding bug.
+func (r *Report) PrintVerdicts(w io.Writer) {
+	r.PrintSummary(w)
+	table := newTable(w)
+	if len(r.Profiles) > 0 {
+		fmt.Fprintln(table, "\nProfiles:")
+	}
+	for _, p := range r.Profiles {
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", p.Name, p.Standing(), p.Detail())
+	}
+	others := map[Verdict][]string{}
+	for _, bug := range r.Bugs {
+		if !bug.Founding {
+			others[bug.Verdict] = append(others[bug.Verdict], bug.ID)
+		}
+	}
+	if len(others) > 0 {
+		fmt.Fprintf(table, "\nOther bugs: %d absent, %d present, %d not judged\n",
+			len(others[Absent]), len(others[Present]), len(others[NotJudged]))
+	}
+	if len(others[Present]) > 0 {
+		fmt.Fprintf(table, "  present: %s\n", strings.Join(others[Present], ", "))
+	}
+	fmt.Fprintln(table, "\nFounding bugs:")
+	for _, bug := range r.Bugs {
+		if bug.Founding {
+			fmt.Fprintf(table, "  %s\t%s\t%s (%s)\n", bug.ID, bug.Verdict.Words(), bug.Title, bug.Detail())
+		}
+	}
+	_ = table.Flush()
+}
+
+// PrintFailure prints why the scenario did not pass: the step, what was wanted and last seen, the
+// timeline of the objects involved, and how to run it again.
+func (s Scenario) PrintFailure(w io.Writer) {
+	fmt.Fprintf(w, "%s: %s [%s]\n", strings.ToUpper(s.Status.Words()), OneLine(s.Name), OneLine(s.ID))
+	printFacts(w, s.Facts())
+	if len(s.Timeline) > 0 {
+		fmt.Fprintln(w, "  timeline:")
+	}
+	hidden := max(0, len(s.Timeline)-shownChanges)
+	if hidden > 0 {
+		fmt.Fprintf(w, "    (%s left out; the report has all)\n", count(hidden, "earlier change"))
+	}
+	table := newTable(w)
+	for _, change := range s.Timeline[hidden:] {
+		fmt.Fprintf(table, "    %6.2f s\t%s\t%s\n", change.At, OneLine(change.Object), OneLine(change.State))
+	}
+	_ = table.Flush()
+	printFacts(w, present(Fact{"evidence", s.Evidence}, Fact{"rerun", s.Rerun}))
+}
+
+// Fact is one labelled line of a scenario's result.
+type Fact struct{ Label, Text string }
+
+// Facts returns what is known about the scenario's result, in the order in which it is shown.
+func (s Scenario) Facts() []Fact {
+	step := Fact{"step", s.FailedStep}
+	if s.FailedInSetup {
+		step.Label = "set-up"
+	}
+	facts := []Fact{{"at", s.Location}, step, {"wanted", s.Wanted}, {"last seen", s.LastSeen}, {"reason", s.Reason}}
+	if s.Runs > 1 {
+		facts = append(facts, Fact{"runs", fmt.Sprintf("%d of %d failed", s.FailedRuns, s.Runs)})
+	}
+	for _, warning := range s.Warnings {
+		facts = append(facts, Fact{"warning", warning})
+	}
+	return present(facts...)
+}
+
+func present(facts ...Fact) []Fact {
+	var kept []Fact
+	for _, fact := range facts {
+		if fact.Text != "" {
+			kept = append(kept, fact)
+		}
+	}
+	return kept
+}
+
+func printFacts(w io.Writer, facts []Fact) {
+	for _, fact := range facts {
+		label := fact.Label + ":"
+		for line := range strings.Lines(fact.Text) {
+			fmt.Fprintf(w, "  %-10s %s\n", label, OneLine(strings.TrimRight(line, "\r\n")))
+			label = ""
+		}
+	}
+}
+
+// Words returns the status as it is written in a sentence.
+func (s Status) Words() string { return strings.ReplaceAll(string(s), "-", " ") }
+
+// OneLine turns control characters into spaces, so that text from a file or a cluster can neither
+// break a table nor command a terminal.
+func OneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
