@@ -34,6 +34,12 @@ type Record struct {
 	AppliedAs string `json:"appliedAs,omitempty"`
 	// ClusterScoped lists the objects that no owner reference can tie to the CSV. CRDs are not among them.
 	ClusterScoped []corev1.ObjectReference `json:"clusterScoped,omitempty"`
+	// CRDs names the CRDs that the plan installed beside the CSV.
+	CRDs []string `json:"crds,omitempty"`
+	// OwnedCRDs, APIServices and Webhooks are what the CSV declared when it was approved.
+	OwnedCRDs   []string                         `json:"ownedCRDs,omitempty"`
+	APIServices []v1alpha1.APIServiceDescription `json:"apiServices,omitempty"`
+	Webhooks    []v1alpha1.WebhookDescription    `json:"webhooks,omitempty"`
 	// Rights is empty until the plan has applied all of them.
 	Rights `json:",inline"`
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/transport"
 	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,6 +29,7 @@ type Client struct {
 	// Events records Kubernetes Events.
 	Events events.EventRecorder
 
+	mgr ctrl.Manager
 	// superseded maps a UID to the resource version that the last write replaced.
 	// Another write from that version is sure to conflict, so it is not sent.
 	superseded *lru.Cache
@@ -38,8 +41,33 @@ func NewClient(mgr ctrl.Manager) Client {
 		Client:     mgr.GetClient(),
 		Live:       mgr.GetAPIReader(),
 		Events:     mgr.GetEventRecorder(Name),
+		mgr:        mgr,
 		superseded: lru.New(4096),
 	}
+}
+
+// As returns a client that writes with the rights of a ServiceAccount, or c
+// itself when name is empty. It still reads typed objects from the cache.
+func (c Client) As(namespace, name string) (Client, error) {
+	if name == "" {
+		return c, nil
+	}
+	as := transport.ImpersonationConfig{UserName: ServiceAccountUser(namespace, name)}
+	scoped, err := client.New(c.mgr.GetConfig(), client.Options{
+		HTTPClient: &http.Client{Transport: transport.NewImpersonatingRoundTripper(as, c.mgr.GetHTTPClient().Transport)},
+		Scheme:     Scheme,
+		Mapper:     c.RESTMapper(),
+		Cache:      &client.CacheOptions{Reader: c.mgr.GetCache()},
+		FieldOwner: Name,
+	})
+	c.Client = scoped
+	return c, err
+}
+
+// IsSuperseded reports whether this client has already replaced that version of obj.
+func (c Client) IsSuperseded(obj client.Object) bool {
+	version, _ := c.superseded.Get(obj.GetUID())
+	return version == obj.GetResourceVersion()
 }
 
 // Ensure makes the object that obj names exist, carry ManagedLabel and satisfy
@@ -102,10 +130,10 @@ func (c Client) writeChange(ctx context.Context, verb string, before, after clie
 	if equality.Semantic.DeepEqual(before, after) {
 		return nil
 	}
-	uid, version := after.GetUID(), after.GetResourceVersion()
-	if superseded, _ := c.superseded.Get(uid); superseded == version {
+	if c.IsSuperseded(after) {
 		return ErrStale
 	}
+	uid, version := after.GetUID(), after.GetResourceVersion()
 	err := write()
 	if err == nil && after.GetResourceVersion() != version {
 		c.superseded.Add(uid, version)
