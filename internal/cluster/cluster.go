@@ -24,6 +24,10 @@ const (
 // deleted, apart from what an implementation made for an object that has it.
 const RunLabel = "olmconform.io/run"
 
+// InstalledLabel marks, beside RunLabel, the objects of a target that the run installed. They must
+// outlast the clean-up of its scenarios, which may need the target to remove finalizers.
+const InstalledLabel = "olmconform.io/installed"
+
 // CannotActOut is the status.reason of a pod that the simulated node recognises as an
 // implementation's helper but cannot act out. The scenario that meets one is skipped.
 const CannotActOut = "CannotActOut"

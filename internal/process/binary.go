@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-// findBinary returns the path of olmconform, which holds the control plane. Tests and other
+// FindBinary returns the path of olmconform, which holds the control plane. Tests and other
 // projects' suites are programs of their own, and would take minutes to link it themselves.
-func findBinary() (string, error) {
+func FindBinary() (string, error) {
 	if named := os.Getenv("OLMCONFORM"); named != "" {
 		path, err := exec.LookPath(named)
 		if err != nil {

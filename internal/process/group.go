@@ -40,7 +40,7 @@ type Group struct {
 
 // NewGroup starts an empty group. Logs go to logDir or, if that is empty, into the group's folder.
 func NewGroup(logDir string) (*Group, error) {
-	binary, err := findBinary()
+	binary, err := FindBinary()
 	if err != nil {
 		return nil, err
 	}

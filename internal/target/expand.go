@@ -32,15 +32,7 @@ var reference = regexp.MustCompile(`\$?\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
 func (s *Spec) ExpandHost(variables map[string]string) (*Host, error) {
 	e := expander{problems: problems{spec: s}, variables: variables}
 	host := *s.Host
-	host.Manifests = slices.Clone(host.Manifests)
-	for i := range host.Manifests {
-		manifests := &host.Manifests[i]
-		if manifests.Path != "" {
-			manifests.Path = e.file(At{"host", "manifests", i, "path"}, manifests.Path)
-		} else {
-			manifests.Command = e.command(At{"host", "manifests", i, "command"}, manifests.Command)
-		}
-	}
+	host.Manifests = e.manifests("host", host.Manifests)
 	host.Processes = slices.Clone(host.Processes)
 	for i := range host.Processes {
 		process := &host.Processes[i]
@@ -73,6 +65,19 @@ func (e *expander) text(at At, text string) (expanded string, complete bool) {
 		return value
 	})
 	return expanded, len(e.all) == before
+}
+
+func (e *expander) manifests(section string, written []Manifests) []Manifests {
+	expanded := slices.Clone(written)
+	for i := range expanded {
+		manifests := &expanded[i]
+		if manifests.Path != "" {
+			manifests.Path = e.file(At{section, "manifests", i, "path"}, manifests.Path)
+		} else {
+			manifests.Command = e.command(At{section, "manifests", i, "command"}, manifests.Command)
+		}
+	}
+	return expanded
 }
 
 func (e *expander) file(at At, path string) string {

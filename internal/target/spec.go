@@ -26,6 +26,8 @@ type Spec struct {
 	KnownFailures []KnownFailure `yaml:"knownFailures"`
 	// Host says how to run the implementation beside the sandbox.
 	Host *Host `yaml:"host"`
+	// Deploy says how to run it inside kind or an existing cluster.
+	Deploy *Deployment `yaml:"deploy"`
 
 	// Path is the file that the target came from. It is empty for a built-in target.
 	Path string `yaml:"-"`

@@ -53,6 +53,9 @@ func (s *Spec) validate() error {
 	if s.Host != nil {
 		s.Host.validate(p)
 	}
+	if s.Deploy != nil {
+		s.Deploy.validate(p)
+	}
 	return errors.Join(p.all...)
 }
 

@@ -72,6 +72,10 @@ func Start(ctx context.Context, options Options) (*Bed, error) {
 		err = bed.startSandbox(ctx, options)
 	case options.KubeBinaries != "":
 		err = InputError{errors.New("--kube-binaries applies only to the sandbox")}
+	case options.Cluster == cluster.KinD:
+		err = bed.startKind(ctx, options)
+	case options.Cluster == cluster.Existing:
+		err = bed.startExisting(ctx, options)
 	default:
 		err = InputError{fmt.Errorf("unknown cluster %q; use %s, %s or %s", options.Cluster, cluster.Sandbox, cluster.KinD, cluster.Existing)}
 	}

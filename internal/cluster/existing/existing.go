@@ -6,9 +6,13 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/internal/cluster"
 )
@@ -17,6 +21,8 @@ import (
 type Cluster struct {
 	config     *rest.Config
 	client     kubernetes.Interface
+	dynamic    dynamic.Interface
+	objects    client.Client
 	kubeconfig string
 	registry   cluster.Registry
 }
@@ -40,12 +46,29 @@ func Open(kubeconfig string, registry cluster.Registry) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the kubeconfig %s: %w", kubeconfig, err)
 	}
-	config.QPS = -1 // Scenarios in parallel would mistake client-side throttling for a slow OLM.
-	client, err := kubernetes.NewForConfig(config)
-	if err != nil {
+	config.QPS = -1                           // Scenarios in parallel would mistake client-side throttling for a slow OLM.
+	config.WarningHandler = rest.NoWarnings{} // Listing every kind draws one for each deprecated API.
+
+	c := &Cluster{config: config, kubeconfig: kubeconfig, registry: registry}
+	if err := c.makeClients(); err != nil {
 		return nil, fmt.Errorf("the kubeconfig %s: %w", kubeconfig, err)
 	}
-	return &Cluster{config: config, client: client, kubeconfig: kubeconfig, registry: registry}, nil
+	return c, nil
+}
+
+func (c *Cluster) makeClients() (err error) {
+	if c.client, err = kubernetes.NewForConfig(c.config); err != nil {
+		return err
+	}
+	if c.dynamic, err = dynamic.NewForConfig(c.config); err != nil {
+		return err
+	}
+	scheme := runtime.NewScheme()
+	if err = apiregistrationv1.AddToScheme(scheme); err != nil {
+		return err
+	}
+	c.objects, err = client.New(c.config, client.Options{Scheme: scheme})
+	return err
 }
 
 // Kind implements cluster.Cluster.

@@ -38,8 +38,8 @@ func NewRepository(repository string) (*Repository, error) {
 	return &Repository{name: parsed, pusher: pusher}, nil
 }
 
-// CheckPush reports whether the registry would accept an image, without storing one.
-func (r *Repository) CheckPush() error {
+// checkPush reports whether the registry would accept an image, without storing one.
+func (r *Repository) checkPush() error {
 	if err := remote.CheckPushPermission(r.name.Tag("preflight"), authn.DefaultKeychain, http.DefaultTransport); err != nil {
 		return fmt.Errorf("cannot push to %s: %w", r.name, err)
 	}
@@ -48,12 +48,7 @@ func (r *Repository) CheckPush() error {
 
 // Reference implements cluster.Registry.
 func (r *Repository) Reference(repositoryAndTag string) string {
-	return r.name.Name() + ":" + Tag(repositoryAndTag)
-}
-
-// Tag is the tag under which a Repository keeps "repository:tag".
-func Tag(repositoryAndTag string) string {
-	return strings.NewReplacer("/", "_", ":", "__").Replace(repositoryAndTag)
+	return r.name.Name() + ":" + strings.NewReplacer("/", "_", ":", "__").Replace(repositoryAndTag)
 }
 
 // Publish implements cluster.Registry.

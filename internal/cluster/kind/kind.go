@@ -75,6 +75,9 @@ func (c *Cluster) Start(ctx context.Context, fixtureProgram string, died func(er
 // Name is the cluster's name, as "kind get clusters" shows it.
 func (c *Cluster) Name() string { return c.name }
 
+// HasNode reports whether Start got as far as creating anything.
+func (c *Cluster) HasNode() bool { return c.provider.created }
+
 // Kind implements cluster.Cluster.
 func (c *Cluster) Kind() cluster.Kind { return cluster.KinD }
 
