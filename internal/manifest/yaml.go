@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -23,8 +24,9 @@ const (
 var (
 	trueWords  = []string{"y", "Y", "yes", "Yes", "YES", "on", "On", "ON"}
 	falseWords = []string{"n", "N", "no", "No", "NO", "off", "Off", "OFF"}
-	errorLine  = regexp.MustCompile(`^yaml: line (\d+):`)
 )
+
+var errorLine = regexp.MustCompile(`^line (\d+): `)
 
 func parseYAML(name string, text []byte) ([]Document, error) {
 	var documents []Document
@@ -35,10 +37,7 @@ func parseYAML(name string, text []byte) ([]Document, error) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			if match := errorLine.FindStringSubmatch(err.Error()); match != nil {
-				return nil, fmt.Errorf("%s:%s:%s", name, match[1], err.Error()[len(match[0]):])
-			}
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, located(name, err)
 		}
 		root := node.Content[0]
 		if root.ShortTag() == "!!null" {
@@ -49,6 +48,20 @@ func parseYAML(name string, text []byte) ([]Document, error) {
 			return nil, fmt.Errorf("%s:%d: %w", name, c.line, err)
 		}
 		documents = append(documents, Document{File: name, Line: root.Line, JSON: c.out})
+	}
+}
+
+// located rewrites an error of the parser as "file:line: cause".
+func located(name string, err error) error {
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	switch {
+	case errorLine.MatchString(cause):
+		return errors.New(name + ":" + errorLine.ReplaceAllString(cause, "$1: "))
+	case strings.Contains(cause, "control characters"), strings.Contains(cause, "unknown anchor"):
+		return fmt.Errorf("%s: %s", name, cause)
+	default:
+		// For all other errors, no line number means the first line.
+		return fmt.Errorf("%s:1: %s", name, cause)
 	}
 }
 
