@@ -20,6 +20,9 @@ func (r *Report) Write(dir string) error {
 	}
 	return errors.Join(
 		writeFile(filepath.Join(dir, "report.json"), r.writeJSON),
+		writeFile(filepath.Join(dir, "junit.xml"), r.writeJUnit),
+		writeFile(filepath.Join(dir, "summary.md"), r.writeMarkdown),
+		writeFile(filepath.Join(dir, "report.html"), r.writeHTML),
 	)
 }
 

@@ -12,10 +12,12 @@ type Report struct {
 	SuiteVersion  string    `json:"suiteVersion,omitempty"`
 	Started       time.Time `json:"started,omitzero"`
 	Seconds       float64   `json:"seconds,omitempty"`
-	Target        Target    `json:"target"`
-	Cluster       Cluster   `json:"cluster"`
-	Settings      Settings  `json:"settings,omitzero"`
-	Summary       Summary   `json:"summary"`
+	// Subject is the bundle or catalog that "check" judged. It is empty in the report of a run.
+	Subject  string   `json:"subject,omitempty"`
+	Target   Target   `json:"target"`
+	Cluster  Cluster  `json:"cluster"`
+	Settings Settings `json:"settings,omitzero"`
+	Summary  Summary  `json:"summary"`
 	// Profiles is empty in a report of users' own features or bundles.
 	Profiles  []Profile  `json:"profiles,omitempty"`
 	Bugs      []Bug      `json:"bugs"`

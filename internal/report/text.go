@@ -123,3 +123,37 @@ func OneLine(text string) string {
 }
 
 func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+// Headline says in one line why the scenario did not pass.
+func (s Scenario) Headline() string {
+	cause := s.Reason
+	if s.Wanted != "" {
+		cause = "wanted " + s.Wanted + "; last seen " + s.LastSeen
+	}
+	if s.FailedStep != "" && cause != "" {
+		return OneLine(s.FailedStep + ": " + cause)
+	}
+	return OneLine(s.FailedStep + cause)
+}
+
+// conditions returns the circumstances of the run.
+func (r *Report) conditions() []Fact {
+	facts := []Fact{
+		{"Checked", r.Subject}, {"Target", r.Target.Name}, {"Cluster", r.Cluster.Kind},
+		{"Kubernetes", r.Cluster.KubernetesVersion}, {"Suite", r.SuiteVersion},
+	}
+	if !r.Started.IsZero() {
+		facts = append(facts, Fact{"Started", r.Started.UTC().Format("2006-01-02 15:04 UTC")}, Fact{"Took", fmt.Sprintf("%.1f s", r.Seconds)})
+	}
+	settings := r.Settings
+	if settings.Concurrency > 0 {
+		facts = append(facts, Fact{"Concurrency", fmt.Sprint(settings.Concurrency)}, Fact{"Time scale", fmt.Sprint(settings.TimeScale)})
+	}
+	if settings.Repeat > 1 {
+		facts = append(facts, Fact{"Repeats", fmt.Sprint(settings.Repeat)})
+	}
+	if settings.Seed != nil {
+		facts = append(facts, Fact{"Seed", fmt.Sprint(*settings.Seed)})
+	}
+	return present(append(facts, Fact{"Filter", settings.Filter})...)
+}

@@ -1,0 +1,119 @@
+package report
+
+import (
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"io"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+var (
+	//go:embed page/report.html
+	pageSource string
+	//go:embed page/report.css
+	pageStyle string
+	//go:embed page/report.js
+	pageScript string
+)
+
+// page is what the template of report.html shows.
+type page struct {
+	*Report
+	Title, Headline, Tone string
+	Conditions            []Fact
+	Founding, OtherBugs   []Bug
+	Areas                 []area
+	Statuses              []statusCount
+	Style                 template.CSS
+	Script                template.JS
+	// ScriptHash lets the page's policy allow its one script and no other.
+	ScriptHash string
+}
+
+type statusCount struct {
+	Status Status
+	Count  int
+}
+
+func (r *Report) writeHTML(w io.Writer) error {
+	layout, err := template.New("page").Funcs(template.FuncMap{
+		"timeline": drawTimeline,
+		"percent":  percent,
+		"tightest": tightestStep,
+		"statuses": statusCounts,
+		"link":     relativeLink,
+		"join":     strings.Join,
+		"class":    func(words string) string { return strings.ReplaceAll(words, " ", "-") },
+		"tagURL":   func(tag string) string { return BugURL(strings.TrimPrefix(tag, "@")) },
+	}).Parse(pageSource)
+	if err != nil {
+		return err
+	}
+	// Browsers hash a script with its line ends as LF, whatever a checkout made of them.
+	script := strings.ReplaceAll(pageScript, "\r\n", "\n")
+	hash := sha256.Sum256([]byte(script))
+	p := page{
+		Report: r, Title: cmp.Or(r.Subject, r.Target.Name), Conditions: r.conditions(),
+		Areas: r.areas(), Statuses: statusCounts(r.Summary),
+		Style: template.CSS(pageStyle), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
+	}
+	p.Headline, p.Tone = r.headline()
+	for _, bug := range r.shownBugs() {
+		if bug.Founding {
+			p.Founding = append(p.Founding, bug)
+		} else {
+			p.OtherBugs = append(p.OtherBugs, bug)
+		}
+	}
+	return layout.Execute(w, p)
+}
+
+// headline returns the page's verdict and the CSS class that goes with it.
+func (r *Report) headline() (text, tone string) {
+	core := slices.IndexFunc(r.Profiles, func(p Profile) bool { return p.Name == "core" })
+	failed := r.Summary.Failed + r.Summary.Flaky
+	switch {
+	case core >= 0 && r.Profiles[core].Conformant && failed > 0:
+		return "Conforms to core; " + count(failed, "other scenario") + " failed", "flaky"
+	case core >= 0 && r.Profiles[core].Conformant:
+		return "Conforms to core", "passed"
+	case core >= 0 && r.Profiles[core].Summary.failures() > 0:
+		return "Does not conform to core", "failed"
+	case failed > 0:
+		return count(failed, "scenario") + " failed", "failed"
+	case r.Summary.Passed < r.Summary.Total():
+		return "No new failure, but not everything was judged", "skipped"
+	case core >= 0:
+		return "All selected scenarios passed; conformance not judged", "skipped"
+	default:
+		return "All scenarios passed", "passed"
+	}
+}
+
+func statusCounts(s Summary) []statusCount {
+	all := []statusCount{{Passed, s.Passed}, {Failed, s.Failed}, {Flaky, s.Flaky}, {KnownFailure, s.KnownFailures}, {Skipped, s.Skipped}}
+	return slices.DeleteFunc(all, func(c statusCount) bool { return c.Count == 0 })
+}
+
+// tightestStep returns the step that came nearest to its deadline, or nil if none has one.
+func tightestStep(s Scenario) *Step {
+	var tightest *Step
+	for i, step := range s.Steps {
+		if step.Deadline > 0 && step.Status != Skipped &&
+			(tightest == nil || step.Seconds/step.Deadline > tightest.Seconds/tightest.Deadline) {
+			tightest = &s.Steps[i]
+		}
+	}
+	return tightest
+}
+
+// relativeLink makes a link that stays beside the page, whatever characters the path has.
+func relativeLink(path string) string {
+	return "./" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "/"
+}

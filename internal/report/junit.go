@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+)
+
+type junitCounts struct {
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+	Skipped  int    `xml:"skipped,attr"`
+	Time     string `xml:"time,attr"`
+}
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	Name    string   `xml:"name,attr"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name string `xml:"name,attr"`
+	junitCounts
+	Timestamp string      `xml:"timestamp,attr,omitempty"`
+	Cases     []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name      string        `xml:"name,attr"`
+	ClassName string        `xml:"classname,attr"`
+	Time      string        `xml:"time,attr"`
+	Failure   *junitOutcome `xml:"failure"`
+	Skipped   *junitOutcome `xml:"skipped"`
+	Output    string        `xml:"system-out,omitempty"`
+}
+
+type junitOutcome struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// writeJUnit writes a suite for each area. A test fails exactly when it fails the run, so a known
+// failure shows as skipped and a flaky scenario as failed.
+func (r *Report) writeJUnit(w io.Writer) error {
+	root := junitSuites{Name: "olmconform: " + r.Target.Name, junitCounts: countForJUnit(r.Scenarios)}
+	for _, area := range r.areas() {
+		suite := junitSuite{Name: area.Name, junitCounts: countForJUnit(area.Scenarios)}
+		if !r.Started.IsZero() {
+			suite.Timestamp = r.Started.UTC().Format(time.RFC3339)
+		}
+		for _, s := range area.Scenarios {
+			suite.Cases = append(suite.Cases, caseForJUnit(area.Name, s))
+		}
+		root.Suites = append(root.Suites, suite)
+	}
+	encoded, err := xml.MarshalIndent(root, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, encoded)
+	return err
+}
+
+func countForJUnit(scenarios []Scenario) junitCounts {
+	sum, seconds := summarize(scenarios), 0.0
+	for _, s := range scenarios {
+		seconds += s.Seconds
+	}
+	return junitCounts{
+		Tests: sum.Total(), Failures: sum.Failed + sum.Flaky, Skipped: sum.Skipped + sum.KnownFailures,
+		Time: junitTime(seconds),
+	}
+}
+
+func caseForJUnit(area string, s Scenario) junitCase {
+	// The id keeps the rows of an outline apart, which may share a name.
+	c := junitCase{Name: s.Name + " [" + s.ID + "]", ClassName: area, Time: junitTime(s.Seconds)}
+	var details strings.Builder
+	s.PrintFailure(&details)
+	switch s.Status {
+	case Failed, Flaky:
+		c.Failure = &junitOutcome{Message: s.Headline(), Type: string(s.Status), Text: details.String()}
+	case KnownFailure:
+		c.Skipped = &junitOutcome{Message: "known failure: " + cmp.Or(s.Reason, s.Headline())}
+		c.Output = details.String()
+	case Skipped:
+		c.Skipped = &junitOutcome{Message: s.Reason}
+	case Passed:
+		c.Output = strings.Join(s.Warnings, "\n")
+	}
+	return c
+}
+
+func junitTime(seconds float64) string { return strconv.FormatFloat(seconds, 'f', 3, 64) }

@@ -1,0 +1,77 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// detailedFailures keeps summary.md within what CI systems display, when nearly everything fails.
+const detailedFailures = 25
+
+func (r *Report) writeMarkdown(w io.Writer) error {
+	fmt.Fprintf(w, "# olmconform: %s\n\n**%s**\n\n", markdownText(cmp.Or(r.Subject, r.Target.Name)), r.Summary)
+	conditions := mapped(r.conditions(), func(f Fact) string { return f.Label + ": " + markdownText(f.Text) })
+	fmt.Fprintf(w, "%s\n\n", strings.Join(conditions, " · "))
+
+	profiles := table{title: "Profiles", header: []string{"Profile", "Verdict", "Scenarios"}}
+	for _, p := range r.Profiles {
+		profiles.add(p.Name, p.Standing(), p.Detail())
+	}
+	bugs := table{title: "Bugs", header: []string{"Bug", "Verdict", "Evidence"}, links: map[string]string{}}
+	for _, bug := range r.shownBugs() {
+		if bug.Founding || bug.Verdict == Present {
+			bugs.add(bug.ID, bug.Verdict.Words(), bug.Detail())
+			bugs.links[bug.ID] = BugURL(bug.ID)
+		}
+	}
+	areas := table{title: "Areas", header: []string{"Area", "Scenarios"}}
+	for _, area := range r.areas() {
+		areas.add(area.Name, area.Summary().String())
+	}
+	exceptions := table{title: "Not passed", header: []string{"Scenario", "Status", "Why"}}
+	warnings := table{title: "Warnings", header: []string{"Scenario", "Warning"}}
+	for _, s := range r.Scenarios {
+		if s.Status == KnownFailure {
+			exceptions.add(s.Name, s.Status.Words(), cmp.Or(s.Reason, s.Headline()))
+		} else if s.Status != Passed {
+			exceptions.add(s.Name, s.Status.Words(), s.Headline())
+		}
+		for _, warning := range s.Warnings {
+			warnings.add(s.Name, warning)
+		}
+	}
+	for _, t := range []table{profiles, bugs, areas, exceptions, warnings} {
+		t.printMarkdown(w)
+	}
+	printFailureBlocks(w, where(r.Scenarios, func(s Scenario) bool { return s.Status == Failed || s.Status == Flaky }))
+	return nil
+}
+
+// printFailureBlocks prints indented code blocks, which unlike fenced ones no text can close.
+func printFailureBlocks(w io.Writer, failures []Scenario) {
+	if len(failures) > 0 {
+		fmt.Fprint(w, "## Failures\n\n")
+	}
+	for i, s := range failures {
+		if i == detailedFailures {
+			fmt.Fprintf(w, "report.html has the other %d.\n", len(failures)-i)
+			return
+		}
+		var details strings.Builder
+		s.PrintFailure(&details)
+		for line := range strings.Lines(details.String()) {
+			fmt.Fprint(w, "    ", line)
+		}
+		fmt.Fprintln(w)
+	}
+}
+
+// shownBugs leaves the bugs out of a check, which judges a bundle and not an implementation.
+func (r *Report) shownBugs() []Bug {
+	if r.Subject != "" {
+		return nil
+	}
+	return r.Bugs
+}
