@@ -13,6 +13,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/olmconform/olmconform/internal/podcommand"
 	"github.com/olmconform/olmconform/reference/manifests"
 )
 
@@ -44,6 +45,10 @@ func Command() *cobra.Command {
 		SilenceUsage: true,
 	}
 	root.AddCommand(newRunCommand(), newManifestsCommand())
+	for _, inPod := range []*cobra.Command{podcommand.ConfigMapServer(), podcommand.Serve(), podcommand.Bundle(), podcommand.Copy()} {
+		inPod.Hidden = true // Only the pods that the controller makes run these.
+		root.AddCommand(inPod)
+	}
 	return root
 }
 

@@ -1,0 +1,90 @@
+package catalogcache
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/olmconform/olmconform/internal/registryapi"
+)
+
+const (
+	// maxMessageBytes leaves room for inline bundles with large CRDs.
+	maxMessageBytes = 64 << 20
+	loadTimeout     = 2 * time.Minute
+	firstRetry      = 100 * time.Millisecond
+	slowestRetry    = 3 * time.Second
+	// refreshInterval applies to registries that OLM does not run. The protocol has
+	// no watch, and they may change their content without dropping the connection.
+	refreshInterval = 5 * time.Minute
+)
+
+var (
+	errConnecting = errors.New("its registry is still being connected to")
+	errNoReadyPod = errors.New("its registry pod is not ready")
+)
+
+// follow keeps a connection to address until ctx ends. It reports every change of
+// state, and the registry's content each time the connection becomes ready.
+func follow(ctx context.Context, address string, refresh bool, report func(connectivity.State, *Content, error)) {
+	conn, err := dial(address)
+	if err != nil {
+		report(connectivity.TransientFailure, nil, err)
+		return
+	}
+	defer conn.Close()
+
+	retry := firstRetry
+	for ctx.Err() == nil {
+		state := conn.GetState()
+		var patience time.Duration
+		switch state {
+		case connectivity.Ready:
+			content, err := load(ctx, registryapi.NewRegistryClient(conn))
+			report(state, content, err)
+			if err != nil {
+				patience, retry = retry, min(2*retry, slowestRetry)
+			} else if refresh {
+				patience = refreshInterval
+			}
+		case connectivity.TransientFailure:
+			report(state, nil, fmt.Errorf("its registry does not answer at %s", address))
+		case connectivity.Idle, connectivity.Connecting:
+			conn.Connect()
+			report(connectivity.Connecting, nil, errConnecting)
+		}
+		awaitChange(ctx, conn, state, patience)
+	}
+}
+
+// awaitChange returns when conn leaves state, or after patience unless that is zero.
+func awaitChange(ctx context.Context, conn *grpc.ClientConn, state connectivity.State, patience time.Duration) {
+	if patience > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
+	conn.WaitForStateChange(ctx, state)
+}
+
+func dial(address string) (*grpc.ClientConn, error) {
+	if !strings.Contains(address, "://") {
+		// gRPC's own resolver waits 30 s between look-ups. The dialer, or HTTPS_PROXY, resolves each time.
+		address = "passthrough:///" + address
+	}
+	retries := backoff.DefaultConfig
+	retries.BaseDelay, retries.MaxDelay = firstRetry, slowestRetry
+	return grpc.NewClient(address,
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retries, MinConnectTimeout: slowestRetry}),
+		grpc.WithIdleTimeout(0),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes)),
+	)
+}

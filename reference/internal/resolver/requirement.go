@@ -1,0 +1,126 @@
+package resolver
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/blang/semver/v4"
+	"github.com/operator-framework/api/pkg/constraints"
+)
+
+// A requirement is met by any one operator in the namespace that matches it.
+type requirement struct {
+	// text completes "an operator that ...". Requirements with the same text are the same.
+	text string
+	// hint is the failure message that the bundle's author wrote.
+	hint    string
+	matches func(*Operator) bool
+}
+
+var celEnvironment = sync.OnceValue(constraints.NewCelEnvironment)
+
+func isRequirement(propertyType string) bool {
+	return slices.Contains([]string{typeRequiredAPI, typeRequiredPackage, typeRequiredLabel, constraints.OLMConstraintType}, propertyType)
+}
+
+func parseRequirement(propertyType string, value json.RawMessage) (requirement, error) {
+	var c constraints.Constraint
+	var err error
+	switch propertyType {
+	case typeRequiredLabel:
+		var v propertyValue
+		err = json.Unmarshal(value, &v)
+		return requirement{
+			text:    "has the label " + v.Label,
+			matches: func(o *Operator) bool { return slices.Contains(o.labels, v.Label) },
+		}, err
+	case typeRequiredAPI:
+		err = json.Unmarshal(value, &c.GVK)
+	case typeRequiredPackage:
+		err = json.Unmarshal(value, &c.Package)
+	default:
+		c, err = constraints.Parse(value)
+	}
+	if err != nil {
+		return requirement{}, err
+	}
+	r, err := compile(c)
+	r.hint = c.FailureMessage
+	return r, err
+}
+
+func compile(c constraints.Constraint) (requirement, error) {
+	switch {
+	case c.GVK != nil:
+		return requirement{
+			text:    "provides " + describeAPI(*c.GVK),
+			matches: func(o *Operator) bool { return slices.Contains(o.apis, *c.GVK) },
+		}, nil
+	case c.Package != nil:
+		inRange, err := semver.ParseRange(c.Package.VersionRange)
+		return requirement{
+			text: fmt.Sprintf("is package %s at version %s", c.Package.PackageName, c.Package.VersionRange),
+			matches: func(o *Operator) bool {
+				return o.Package == c.Package.PackageName && o.version != nil && inRange(*o.version)
+			},
+		}, err
+	case c.Cel != nil:
+		return compileCEL(c.Cel.Rule)
+	case c.All != nil:
+		return compileCompound("all", c.All, func(met, parts int) bool { return met == parts })
+	case c.Any != nil:
+		return compileCompound("any", c.Any, func(met, _ int) bool { return met > 0 })
+	case c.Not != nil:
+		return compileCompound("none", c.Not, func(met, _ int) bool { return met == 0 })
+	}
+	return requirement{}, errors.New("the constraint is empty")
+}
+
+// compileCompound tests every part on the same operator, and lets enough judge how many it met.
+func compileCompound(quantifier string, c *constraints.CompoundConstraint, enough func(met, parts int) bool) (requirement, error) {
+	var parts []requirement
+	var texts []string
+	for _, constraint := range c.Constraints {
+		part, err := compile(constraint)
+		if err != nil {
+			return requirement{}, err
+		}
+		parts, texts = append(parts, part), append(texts, part.text)
+	}
+	return requirement{
+		text: fmt.Sprintf("meets %s of (%s)", quantifier, strings.Join(texts, ", ")),
+		matches: func(o *Operator) bool {
+			met := 0
+			for _, part := range parts {
+				if part.matches(o) {
+					met++
+				}
+			}
+			return enough(met, len(parts))
+		},
+	}, nil
+}
+
+func compileCEL(rule string) (requirement, error) {
+	program, err := celEnvironment().Validate(rule)
+	return requirement{
+		text: fmt.Sprintf("meets the rule %q", rule),
+		matches: func(o *Operator) bool {
+			var properties []map[string]any
+			if json.Unmarshal(mustMarshal(o.properties), &properties) != nil {
+				return false
+			}
+			// A rule fails on an operator that lacks a field it reads, which is no match.
+			met, err := program.Evaluate(map[string]any{constraints.PropertiesKey: properties})
+			return err == nil && met
+		},
+	}, err
+}
+
+func describeAPI(a api) string {
+	return fmt.Sprintf("%s (%s/%s)", a.Kind, a.Group, a.Version)
+}
