@@ -32,6 +32,9 @@ type PlannedImage struct {
 	Image      v1.Image
 }
 
+// IsReference reports whether this is the image built for the reference controller.
+func (p PlannedImage) IsReference() bool { return p.Name == referencePlaceholder }
+
 // RepositoryAndTag has a tag made from the digest, so that no node runs a stale copy.
 func (p PlannedImage) RepositoryAndTag() (string, error) {
 	digest, err := p.Image.Digest()
