@@ -28,8 +28,8 @@ var _ cluster.Registry = (*Repository)(nil)
 // credentials that "docker login" or "podman login" stored.
 func NewRepository(repository string) (*Repository, error) {
 	parsed, err := name.NewRepository(repository, name.StrictValidation)
-	if err != nil {
-		return nil, fmt.Errorf("the image repository %q must be REGISTRY/PATH, with no scheme or tag: %w", repository, err)
+	if err != nil || strings.Contains(repository, "//") { // The library takes "https:" for a host.
+		return nil, fmt.Errorf("the image repository %q must be REGISTRY/PATH in lower case, with no scheme or tag", repository)
 	}
 	pusher, err := remote.NewPusher(remote.WithAuthFromKeychain(authn.DefaultKeychain))
 	if err != nil {
