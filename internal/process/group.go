@@ -27,8 +27,9 @@ type Group struct {
 	Binary string
 	// Dir is readable by this user only.
 	Dir string
+	// LogDir has one file for each name that a process was started under.
+	LogDir string
 
-	logDir   string
 	watchdog *exec.Cmd
 	orders   io.WriteCloser
 
@@ -57,7 +58,7 @@ func NewGroup(logDir string) (*Group, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Group{Binary: binary, Dir: dir, logDir: cmp.Or(logDir, dir), running: map[*Process]bool{}, logs: map[string]bool{}}
+	g := &Group{Binary: binary, Dir: dir, LogDir: cmp.Or(logDir, dir), running: map[*Process]bool{}, logs: map[string]bool{}}
 	g.watchdog = newProc([]string{binary, WatchdogCommand, dir}).Command()
 	if g.orders, err = g.watchdog.StdinPipe(); err == nil {
 		err = g.watchdog.Start()
@@ -87,7 +88,7 @@ func (g *Group) Start(command Command) (*Process, error) {
 	if g.closed {
 		return nil, fmt.Errorf("starting %s: the run is over", command.Name)
 	}
-	p := &Process{name: command.Name, log: filepath.Join(g.logDir, command.Name+".log"), done: make(chan struct{})}
+	p := &Process{name: command.Name, log: filepath.Join(g.LogDir, command.Name+".log"), done: make(chan struct{})}
 	log, err := g.openLog(p.log)
 	if err != nil {
 		return nil, err

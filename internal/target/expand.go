@@ -21,7 +21,21 @@ const (
 	WorkDirVariable = "WORKDIR"
 	// BinaryVariable is the path of olmconform.
 	BinaryVariable = "OLMCONFORM"
+	// AccountDirVariable is a folder with the files that a pod has of its ServiceAccount. It and
+	// APIPortVariable serve programs that know only in-cluster configuration.
+	AccountDirVariable = "SERVICE_ACCOUNT_DIR"
+	// APIPortVariable is the port, on 127.0.0.1, of the API server that the kubeconfig names.
+	APIPortVariable = "API_SERVER_PORT"
 )
+
+// Variables returns the names of all the variables that a host section's processes get.
+func (h *Host) Variables() []string {
+	names := []string{KubeconfigVariable, ProxyVariable, WorkDirVariable, BinaryVariable, AccountDirVariable, APIPortVariable}
+	for _, port := range h.Ports {
+		names = append(names, port.Name)
+	}
+	return names
+}
 
 // A reference is ${NAME}, and $${NAME} stands for that text itself. A bare $NAME is left alone,
 // so that a shell command needs no escaping.

@@ -68,7 +68,7 @@ func (h *Host) validate(p *problems) {
 		p.require(ok, At{"host", "serviceAccount"}, "%q is not namespace/name", h.ServiceAccount)
 	}
 
-	variables := []string{KubeconfigVariable, ProxyVariable, WorkDirVariable, BinaryVariable}
+	variables := new(Host).Variables()
 	for i, port := range h.Ports {
 		at := At{"host", "ports", i}
 		p.require(variableName.MatchString(port.Name), at, "a port needs a name that suits a variable, such as METRICS_PORT")

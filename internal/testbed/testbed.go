@@ -51,6 +51,8 @@ type Bed struct {
 	Cluster cluster.Cluster
 	Images  images.Builder
 	Target  *target.Spec
+	// Host is nil unless the target runs as processes beside the sandbox.
+	Host *Host
 
 	// targetLog is nil when the target's log is out of reach.
 	targetLog func(context.Context) []byte

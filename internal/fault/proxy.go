@@ -1,0 +1,165 @@
+// Package fault stands between a target and its cluster, and upsets their traffic on request. It
+// understands the Kubernetes API, and knows nothing of any target.
+package fault
+
+import (
+	"crypto/tls"
+	"io"
+	"log"
+	"maps"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"path"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apiserver/pkg/endpoints/request"
+)
+
+// Proxy is an http.Handler that passes requests on to an API server. It has no credentials of its
+// own: each request carries its sender's token.
+type Proxy struct {
+	upstream  *url.URL
+	transport *http.Transport
+
+	mu       sync.Mutex
+	faults   []*Fault
+	listings []*Fault
+	watches  map[*watchStream]bool
+	counts   Counts
+	watching chan struct{}
+}
+
+// Counts is how many requests a target has sent.
+type Counts struct {
+	Requests, Writes int
+	// ByKind is keyed by verb and resource, such as "update leases" or "patch pods/status".
+	ByKind map[string]int
+}
+
+// NewProxy returns a proxy, with no faults yet, for the API server at upstream.
+func NewProxy(upstream *url.URL, trust *tls.Config) *Proxy {
+	return &Proxy{
+		upstream:  upstream,
+		transport: &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: true, DisableCompression: true},
+		watches:   map[*watchStream]bool{},
+		counts:    Counts{ByKind: map[string]int{}},
+		watching:  make(chan struct{}),
+	}
+}
+
+// Inject puts a valid rule in force, for open watches too.
+func (p *Proxy) Inject(rule Rule) *Fault {
+	return p.enlist(&p.faults, rule)
+}
+
+func (p *Proxy) enlist(list *[]*Fault, rule Rule) *Fault {
+	f := &Fault{rule: rule, lifted: make(chan struct{}), met: map[string]bool{}}
+	f.lift = sync.OnceFunc(func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		*list = slices.DeleteFunc(*list, func(other *Fault) bool { return other == f })
+		close(f.lifted)
+	})
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	*list = append(*list, f)
+	return f
+}
+
+// Counts returns the totals since the proxy started.
+func (p *Proxy) Counts() Counts {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	counts := p.counts
+	counts.ByKind = maps.Clone(counts.ByKind)
+	return counts
+}
+
+// Watching is closed once the target has opened its first watch.
+func (p *Proxy) Watching() <-chan struct{} { return p.watching }
+
+var (
+	requestParser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+	silence       = log.New(io.Discard, "", 0)
+)
+
+// call is a request as the API server understands it.
+type call struct{ *request.RequestInfo }
+
+func (c call) what() string {
+	if !c.IsResourceRequest {
+		return c.Verb + " " + c.Path
+	}
+	return c.Verb + " " + path.Join(c.Resource, c.Subresource)
+}
+
+// writes leaves out reviews, which are questions although they are posted.
+func (c call) writes() bool {
+	return slices.Contains(Writes, c.Verb) && c.APIGroup != "authorization.k8s.io" && c.APIGroup != "authentication.k8s.io"
+}
+
+func (p *Proxy) count(c call) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.counts.Requests++
+	p.counts.ByKind[c.what()]++
+	if c.writes() {
+		p.counts.Writes++
+	}
+}
+
+// faultsOn returns the faults now in force for a call's verb and resource.
+func (p *Proxy) faultsOn(c call) []*Fault {
+	if !c.IsResourceRequest || !c.writes() && !slices.Contains(Reads, c.Verb) {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var found []*Fault
+	for _, f := range p.faults {
+		if f.rule.covers(c.Verb, c.Resource, c.Subresource) {
+			found = append(found, f)
+		}
+	}
+	return found
+}
+
+// ServeHTTP implements http.Handler.
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	info, err := requestParser.NewRequestInfo(r)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	c := call{info}
+	p.count(c)
+	if faults := p.faultsOn(c); len(faults) > 0 {
+		p.upset(w, r, c, faults)
+	} else {
+		p.forward(w, r, c)
+	}
+}
+
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, c call) {
+	(&httputil.ReverseProxy{
+		Transport: p.transport,
+		ErrorLog:  silence,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(p.upstream)
+			r.Out.Header.Del("Accept-Encoding") // Replies have to be readable here.
+		},
+		ModifyResponse: func(response *http.Response) error {
+			switch {
+			case response.StatusCode != http.StatusOK:
+			case c.Verb == "watch":
+				response.Body = p.relay(c, response)
+			case c.Verb == "get" || c.Verb == "list":
+				return rewriteReply(c, p.faultsOn(c), response)
+			}
+			return nil
+		},
+	}).ServeHTTP(w, r)
+}
