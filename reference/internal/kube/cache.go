@@ -78,7 +78,11 @@ func trim(in any) (any, error) {
 	case *unstructured.Unstructured:
 		unstructured.RemoveNestedField(obj.Object, "metadata", "managedFields")
 		if obj.GroupVersionKind().Group == v1alpha1.GroupName {
-			return decodeLeniently(obj)
+			decoded, err := decodeLeniently(obj)
+			if csv, ok := decoded.(*v1alpha1.ClusterServiceVersion); ok && IsCopy(csv) {
+				return trimCopy(csv), err
+			}
+			return decoded, err
 		}
 	case *apiextensionsv1.CustomResourceDefinition:
 		obj.ManagedFields = nil

@@ -52,13 +52,6 @@ func EnqueueLabelledOwner(kind string) handler.EventHandler {
 	})
 }
 
-// ComponentLabel returns the label key that makes an object a component of the
-// Operator for a package in a namespace.
-func ComponentLabel(pkg, namespace string) string {
-	name := pkg + "." + namespace
-	return "operators.coreos.com/" + strings.TrimRight(name[:min(len(name), 63)], "._-")
-}
-
 // AddOwner gives obj a reference to owner that neither controls it nor blocks deletion.
 func AddOwner(obj metav1.Object, owner client.Object) {
 	if IsOwnedBy(obj, owner) {
