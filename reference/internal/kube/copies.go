@@ -7,6 +7,7 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 )
 
 // A CSV is copied to every namespace that it serves, so the cache keeps of a
@@ -15,6 +16,9 @@ const (
 	ContentDigest = "contentDigest"
 	StatusDigest  = "statusDigest"
 )
+
+// ConfigName is the name of the one OLMConfig that counts.
+const ConfigName = "cluster"
 
 // IsCopy reports whether obj is a copy of an object in another namespace.
 //
@@ -25,6 +29,9 @@ func IsCopy(obj metav1.Object) bool {
 	return ok
 }
 
+// NotCopies passes over the events of copies.
+var NotCopies = predicate.NewPredicateFuncs(func(obj client.Object) bool { return !IsCopy(obj) })
+
 // Digests returns the annotations that the cache would give csv if it were a copy.
 func Digests(csv *v1alpha1.ClusterServiceVersion) map[string]string {
 	return map[string]string{
@@ -33,10 +40,10 @@ func Digests(csv *v1alpha1.ClusterServiceVersion) map[string]string {
 	}
 }
 
-// Originals is Find for the CSVs that are not copies.
-func Originals(ctx context.Context, reader client.Reader, opts ...client.ListOption) ([]*v1alpha1.ClusterServiceVersion, error) {
-	csvs, err := Find(ctx, reader, &v1alpha1.ClusterServiceVersion{}, opts...)
-	return slices.DeleteFunc(csvs, func(csv *v1alpha1.ClusterServiceVersion) bool { return IsCopy(csv) }), err
+// Originals is Matches for the CSVs that are not copies.
+func Originals(ctx context.Context, reader client.Reader, opts ...client.ListOption) []*v1alpha1.ClusterServiceVersion {
+	csvs := Matches(ctx, reader, &v1alpha1.ClusterServiceVersion{}, opts...)
+	return slices.DeleteFunc(csvs, func(csv *v1alpha1.ClusterServiceVersion) bool { return IsCopy(csv) })
 }
 
 func trimCopy(csv *v1alpha1.ClusterServiceVersion) *v1alpha1.ClusterServiceVersion {
