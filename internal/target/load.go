@@ -2,6 +2,7 @@ package target
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -117,6 +118,12 @@ func onlyDocument(file string, data []byte) (*yaml.Node, error) {
 var (
 	yamlLine       = regexp.MustCompile(`(?s)^line (\d+): (.*)`)
 	yamlUnknownKey = regexp.MustCompile(`^field (.*) not found in type \S+$`)
+	yamlWrongType  = regexp.MustCompile("(?s)^cannot unmarshal !!(\\w+) (`.*`)? ?into (\\S+)$")
+
+	typeNames = map[string]string{
+		"seq": "a list", "map": "keys and values", "string": "text", "bool": "true or false",
+		"int": "a whole number", "float64": "a number", "time.Duration": "a duration such as 90s",
+	}
 )
 
 // describeYAMLError rewrites the YAML library's messages as "file:line: cause".
@@ -131,7 +138,19 @@ func describeYAMLError(file string, err error) error {
 		if match := yamlLine.FindStringSubmatch(message); match != nil {
 			line, message = match[1], match[2]
 		}
-		problems = append(problems, fmt.Errorf("%s:%s: %s", file, line, yamlUnknownKey.ReplaceAllString(message, `unknown key "$1"`)))
+		problems = append(problems, fmt.Errorf("%s:%s: %s", file, line, withoutGoTypes(message)))
 	}
 	return errors.Join(problems...)
+}
+
+func withoutGoTypes(message string) string {
+	match := yamlWrongType.FindStringSubmatch(message)
+	if match == nil {
+		return yamlUnknownKey.ReplaceAllString(message, `unknown key "$1"`)
+	}
+	found, goType := cmp.Or(match[2], typeNames[match[1]]), match[3]
+	if strings.HasPrefix(goType, "[]") {
+		goType = "seq"
+	}
+	return fmt.Sprintf("wanted %s, not %s", cmp.Or(typeNames[goType], typeNames["map"]), found)
 }

@@ -12,7 +12,11 @@ import (
 // checkHost rehearses a target's host section, with stand-ins for what only a running sandbox knows.
 func checkHost(ctx context.Context, spec *target.Spec) error {
 	if spec.Host.LoopbackOnly {
-		if err := requireLoopbackOnly(spec); err != nil {
+		interfaces, err := net.Interfaces()
+		if err != nil {
+			return err
+		}
+		if err := requireLoopbackOnly(spec, interfaces); err != nil {
 			return err
 		}
 	}
@@ -34,11 +38,7 @@ func checkHost(ctx context.Context, spec *target.Spec) error {
 	return err
 }
 
-func requireLoopbackOnly(spec *target.Spec) error {
-	interfaces, err := net.Interfaces()
-	if err != nil {
-		return err
-	}
+func requireLoopbackOnly(spec *target.Spec, interfaces []net.Interface) error {
 	for _, candidate := range interfaces {
 		// A new network namespace may hold tunnel devices, which are down.
 		if candidate.Flags&net.FlagUp != 0 && candidate.Flags&net.FlagLoopback == 0 {
