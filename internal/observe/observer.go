@@ -1,0 +1,139 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const syncTimeout = 2 * time.Minute
+
+// Observer shares one watch per kind among all journals.
+type Observer struct {
+	mu       sync.Mutex
+	journals map[string]*Journal
+}
+
+// Start begins to watch, until ctx ends, and returns once every watch is open.
+func Start(ctx context.Context, config *rest.Config) (*Observer, error) {
+	informers, err := cache.New(config, cache.Options{Scheme: Scheme, DefaultTransform: cache.TransformStripManagedFields()})
+	if err != nil {
+		return nil, err
+	}
+	o := &Observer{journals: map[string]*Journal{}}
+	for _, object := range watched {
+		informer, err := informers.GetInformer(ctx, watchable(object))
+		if meta.IsNoMatchError(err) {
+			// Old releases of OLM and Kubernetes lack some kinds; what needs them then finds none.
+			continue
+		}
+		if err == nil {
+			_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+				AddFunc:    func(item any) { o.record(nil, item, false) },
+				UpdateFunc: func(before, item any) { o.record(before, item, false) },
+				DeleteFunc: func(item any) { o.record(nil, item, true) },
+			})
+		}
+		if err != nil {
+			return nil, fmt.Errorf("watching every %s: %w", Kind(object), err)
+		}
+	}
+	go func() { _ = informers.Start(ctx) }() // It fails only when started twice.
+	syncing, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+	if !informers.WaitForCacheSync(syncing) {
+		return nil, errors.New("the suite could not list and watch the cluster's objects")
+	}
+	return o, nil
+}
+
+// watchable reads CatalogSources untyped: anyone's "updateStrategy: {}" panics their decoder.
+func watchable(object client.Object) client.Object {
+	if _, ok := object.(*v1alpha1.CatalogSource); !ok {
+		return object
+	}
+	source := &unstructured.Unstructured{}
+	source.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.CatalogSourceKind))
+	return source
+}
+
+func typed(item any) client.Object {
+	if tombstone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
+		item = tombstone.Obj
+	}
+	untyped, ok := item.(*unstructured.Unstructured)
+	if !ok {
+		object, _ := item.(client.Object)
+		return object
+	}
+	content := untyped.DeepCopy().Object
+	if _, polled, _ := unstructured.NestedMap(content, "spec", "updateStrategy", "registryPoll"); !polled {
+		unstructured.RemoveNestedField(content, "spec", "updateStrategy")
+	}
+	source := &v1alpha1.CatalogSource{}
+	if runtime.DefaultUnstructuredConverter.FromUnstructured(content, source) != nil {
+		return nil
+	}
+	return source
+}
+
+func (o *Observer) record(before, item any, deleted bool) {
+	object := typed(item)
+	if object == nil {
+		return
+	}
+	previous, _ := before.(client.Object)
+	if previous != nil && previous.GetResourceVersion() == object.GetResourceVersion() {
+		return
+	}
+	text := identifyingText(object)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for token, journal := range o.journals {
+		if previous != nil && previous.GetUID() != object.GetUID() && journal.knows(previous) {
+			// A watch that had to list again reports a replacement as one update.
+			journal.Record(typed(previous), true)
+		}
+		if strings.Contains(text, token) || journal.knows(object) {
+			journal.Record(object, deleted)
+		}
+	}
+}
+
+// Mentions reports whether the object's name, namespace or labels hold the token.
+func Mentions(object client.Object, token string) bool {
+	return strings.Contains(identifyingText(object), token)
+}
+
+func identifyingText(object client.Object) string {
+	parts := []string{object.GetNamespace(), object.GetName()}
+	for key, value := range object.GetLabels() {
+		parts = append(parts, key, value)
+	}
+	return strings.Join(parts, " ")
+}
+
+// Open starts the journal of the objects that mention the token, or ever did.
+func (o *Observer) Open(token string) (journal *Journal, closeJournal func()) {
+	journal = NewJournal()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.journals[token] = journal
+	return journal, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		delete(o.journals, token)
+	}
+}

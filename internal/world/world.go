@@ -1,0 +1,143 @@
+// Package world is one scenario's corner of a cluster: its unique names, its writes, its waits and
+// its clean-up. It knows nothing of Gherkin.
+package world
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/internal/observe"
+	"github.com/olmconform/olmconform/internal/testbed"
+)
+
+// Namespaces that scenarios may name without making them.
+const (
+	// Home is where a step acts when it names no namespace.
+	Home = "home"
+	// Global stands for the target's global catalog namespace.
+	Global = "global"
+	// System is Kubernetes' own namespace, which scenarios only read.
+	System = "kube-system"
+)
+
+var runIDShape = regexp.MustCompile(`^oc[a-z2-7]{6}$`)
+
+// NewRunID returns an id that fits in any name or label. Every token of the run starts with it.
+func NewRunID() string {
+	return "oc" + strings.ToLower(rand.Text()[:6])
+}
+
+// Run is what all scenarios of a run share.
+type Run struct {
+	Bed       *testbed.Bed
+	Client    client.Client
+	ID        string
+	TimeScale float64
+
+	observer *observe.Observer
+	once     sync.Map
+}
+
+// Connect opens the watches that serve the run until ctx ends.
+func Connect(ctx context.Context, bed *testbed.Bed, id string, timeScale float64) (*Run, error) {
+	c, err := client.New(bed.Cluster.RESTConfig(), client.Options{Scheme: observe.Scheme})
+	if err != nil {
+		return nil, err
+	}
+	observer, err := observe.Start(ctx, bed.Cluster.RESTConfig())
+	if err != nil {
+		return nil, err
+	}
+	return &Run{Bed: bed, Client: c, ID: id, TimeScale: timeScale, observer: observer}, nil
+}
+
+// Once does something for the whole run the first time that any scenario asks for it.
+func (r *Run) Once(key string, do func() error) error {
+	once, _ := r.once.LoadOrStore(key, sync.OnceValue(do))
+	return once.(func() error)()
+}
+
+// World belongs to one run of one scenario.
+type World struct {
+	*Run
+	// Token is part of every name that must be unique in the cluster.
+	Token   string
+	Journal *observe.Journal
+	Started time.Time
+	// Terms govern the current step's wait, and Took is what it measured.
+	Terms Terms
+	Took  Measurement
+	// Warnings go into the report without failing the scenario.
+	Warnings []string
+
+	cause        time.Time
+	namespaces   map[string]bool
+	cleanups     []func(context.Context) error
+	closeJournal func()
+}
+
+var worlds atomic.Int64
+
+// NewWorld starts a scenario. It touches the cluster only once a step does.
+func (r *Run) NewWorld() *World {
+	// Tokens have one length, so that none is part of another.
+	token := fmt.Sprintf("%s%04s", r.ID, strconv.FormatInt(worlds.Add(1), 36))
+	journal, closeJournal := r.observer.Open(token)
+	now := time.Now()
+	return &World{Run: r, Token: token, Journal: journal, Started: now, cause: now,
+		namespaces: map[string]bool{}, closeJournal: closeJournal}
+}
+
+// Unique turns a name from a scenario into one that no other scenario has.
+func (w *World) Unique(name string) string {
+	return name + "-" + w.Token
+}
+
+// Plain undoes Unique wherever it shows in the text, so that generated names read as a scenario
+// would write them: "lantern.home" for the Operator of package lantern in namespace home.
+func (w *World) Plain(text string) string {
+	return strings.ReplaceAll(text, "-"+w.Token, "")
+}
+
+// NamespaceName is the real name of the namespace that a scenario calls alias, made or not.
+func (w *World) NamespaceName(alias string) string {
+	switch alias {
+	case "":
+		return w.Unique(Home)
+	case Global:
+		return w.Bed.Target.GlobalCatalogNamespace
+	case System:
+		return System
+	}
+	return w.Unique(alias)
+}
+
+// View is the journal as it stands.
+func (w *World) View() observe.View {
+	view, _ := w.Journal.View()
+	return view
+}
+
+// MarkCause notes the moment from which later steps measure promptness and change.
+func (w *World) MarkCause() {
+	w.cause = time.Now()
+}
+
+// Cause is the moment of the last MarkCause.
+func (w *World) Cause() time.Time {
+	return w.cause
+}
+
+// Skip is the error of a step that cannot be judged here. It says why.
+type Skip string
+
+func (s Skip) Error() string { return string(s) }
