@@ -1,0 +1,124 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/internal/observe"
+	"github.com/olmconform/olmconform/internal/registryapi"
+	"github.com/olmconform/olmconform/internal/world"
+)
+
+var catalogStatusSentences = topic{"Catalogs at work", []sentence{
+	{"{object} is (ready|not ready)", `the catalog is ready`, "For a catalog, its connection state; for a pod, its condition.", (*scene).readiness},
+	{"{object} reports (no problem|the problem)[ {word}]", `the catalog reports the problem SpecInvalidError`, "A catalog's status.reason, which comes with a message.", (*scene).catalogProblem},
+	{"{object} is served at {name}", `the catalog is served at "main.home.svc:50051"`, "By both status.connectionState and status.registryService.", (*scene).servedAt},
+	{"the catalog[ {name}] serves {bundle}", `the catalog serves "lantern" 1.0.0`, "Asks the catalog's Service over gRPC; the bundle must be the head of its default channel.", (*scene).serves},
+}}
+
+func (s *scene) readiness(ref objectRef, state string) world.Check {
+	return each(s, ref, "to be "+state, func(_ observe.View, object client.Object) string {
+		var ready bool
+		switch o := object.(type) {
+		case *v1alpha1.CatalogSource:
+			ready = o.Status.GRPCConnectionState != nil && o.Status.GRPCConnectionState.LastObservedState == "READY"
+		case *corev1.Pod:
+			ready = observe.PodReady(o)
+		default:
+			return "only a catalog or a pod can be ready"
+		}
+		return unless(ready == (state == "ready"), object)
+	})
+}
+
+func (s *scene) catalogProblem(ref objectRef, _, reason string) world.Check {
+	return each(s, ref, "to report the problem: "+cmp.Or(reason, none), func(_ observe.View, source *v1alpha1.CatalogSource) string {
+		return unless(string(source.Status.Reason) == reason && (source.Status.Message == "") == (reason == ""), source)
+	})
+}
+
+func (s *scene) servedAt(ref objectRef, address string) world.Check {
+	return each(s, ref, "to be served at "+address, func(_ observe.View, source *v1alpha1.CatalogSource) string {
+		service, connection := source.Status.RegistryServiceStatus, source.Status.GRPCConnectionState
+		switch {
+		case service == nil || connection == nil:
+			return "no registryService, or no connectionState"
+		case service.Protocol != "grpc" || s.Plain(service.Address()) != address || s.Plain(connection.Address) != address:
+			return fmt.Sprintf("the service is %s at %s, and the connection is to %s", service.Protocol, service.Address(), connection.Address)
+		}
+		return ""
+	})
+}
+
+func (s *scene) serves(name string, bundle bundleRef) world.Probe {
+	return func(ctx context.Context) error {
+		c, err := s.catalog(name)
+		if err != nil {
+			return err
+		}
+		connection, err := grpc.NewClient("passthrough:///catalog", grpc.WithTransportCredentials(insecure.NewCredentials()),
+			grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+				return s.Bed.Cluster.DialService(ctx, c.source.Namespace, c.serviceName(), registryPort)
+			}))
+		if err != nil {
+			return err
+		}
+		defer connection.Close()
+		if err := askRegistry(ctx, connection, s.Unique(bundle.pkg), s.csvName(bundle)); err != nil {
+			return mismatch(fmt.Sprintf("%s to serve %s", c.ref(), bundle), "%v", err)
+		}
+		return nil
+	}
+}
+
+// askRegistry makes the calls that OLM and its package server depend on.
+func askRegistry(ctx context.Context, connection *grpc.ClientConn, pkg, head string) error {
+	health, err := grpc_health_v1.NewHealthClient(connection).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
+	if err != nil || health.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
+		return errors.Join(fmt.Errorf("its health is %s", health.GetStatus()), err)
+	}
+	registry := registryapi.NewRegistryClient(connection)
+	packages, err := receiveAll(registry.ListPackages(ctx, &registryapi.ListPackageRequest{}))
+	if !slices.ContainsFunc(packages, func(p *registryapi.PackageName) bool { return p.GetName() == pkg }) {
+		return errors.Join(errors.New("ListPackages lacks it"), err)
+	}
+	bundles, err := receiveAll(registry.ListBundles(ctx, &registryapi.ListBundlesRequest{}))
+	if !slices.ContainsFunc(bundles, func(b *registryapi.Bundle) bool { return b.GetCsvName() == head }) {
+		return errors.Join(errors.New("ListBundles lacks it"), err)
+	}
+	found, err := registry.GetPackage(ctx, &registryapi.GetPackageRequest{Name: pkg})
+	if err != nil {
+		return fmt.Errorf("GetPackage: %w", err)
+	}
+	bundle, err := registry.GetBundleForChannel(ctx, &registryapi.GetBundleInChannelRequest{PkgName: pkg, ChannelName: found.GetDefaultChannelName()})
+	if bundle.GetCsvName() != head {
+		return errors.Join(fmt.Errorf("GetBundleForChannel gives %q", bundle.GetCsvName()), err)
+	}
+	return nil
+}
+
+func receiveAll[T any](stream grpc.ServerStreamingClient[T], err error) ([]*T, error) {
+	var received []*T
+	for err == nil {
+		var message *T
+		if message, err = stream.Recv(); err == nil {
+			received = append(received, message)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return received, nil
+	}
+	return nil, err
+}

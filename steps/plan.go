@@ -1,0 +1,92 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/olmconform/olmconform/internal/observe"
+	"github.com/olmconform/olmconform/internal/world"
+)
+
+var planSentences = topic{"Install plans", []sentence{
+	{"{object} (awaits approval|needs no approval)", `the install plan for "lantern" 1.1.0 awaits approval`, "It is manual, unapproved and in RequiresApproval; or automatic and approved.", (*scene).approval},
+	{"{object} is approved", `the install plan for "lantern" 1.1.0 is approved`, "Approves a plan, once it awaits that.", (*scene).approve},
+	{"{object} lists exactly {bundles}", `the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 2.0.0`, "Each once, in any order.", (*scene).planLists},
+	{"{object} has the steps:", "the install plan for \"lantern\" 1.0.0 has the steps:\n| ServiceAccount | lantern | Created |", "One step, among others, for each kind, name and status.", (*scene).planSteps},
+	{"{object} explains why it cannot go on", `the install plan for "lantern" 2.0.0 explains why it cannot go on`, "It has tried and is not complete, and its status has a message.", (*scene).planExplains},
+}}
+
+type installPlan = v1alpha1.InstallPlan
+
+func (s *scene) approval(ref objectRef, state string) world.Check {
+	return each(s, ref, "to be one that "+state, func(_ observe.View, plan *installPlan) string {
+		if state == "needs no approval" {
+			return unless(plan.Spec.Approval == v1alpha1.ApprovalAutomatic && plan.Spec.Approved, plan)
+		}
+		return unless(plan.Spec.Approval == v1alpha1.ApprovalManual && !plan.Spec.Approved && plan.Status.Phase == v1alpha1.InstallPlanPhaseRequiresApproval, plan)
+	})
+}
+
+func (s *scene) approve(ctx context.Context, ref objectRef) error {
+	if err := s.Await(ctx, s.approval(ref, "awaits approval")); err != nil {
+		return err
+	}
+	s.MarkCause()
+	return change(ctx, s, ref, func(plan *installPlan) error {
+		plan.Spec.Approved = true
+		return nil
+	})
+}
+
+func (s *scene) planLists(ref objectRef, bundles bundleRefs) world.Check {
+	var wanted []string
+	for _, bundle := range bundles {
+		wanted = append(wanted, s.csvName(bundle))
+	}
+	slices.Sort(wanted)
+	return each(s, ref, fmt.Sprintf("to list exactly %v", wanted), func(_ observe.View, plan *installPlan) string {
+		return unless(slices.Equal(slices.Sorted(slices.Values(plan.Spec.ClusterServiceVersionNames)), wanted), plan)
+	})
+}
+
+// wantedSteps is a table of kinds, names and statuses.
+type wantedSteps []string
+
+func (w *wantedSteps) UnmarshalTable(table [][]string) error {
+	for _, row := range table {
+		if len(row) != 3 {
+			return errors.New("the table needs three columns: a kind, a name and a status")
+		}
+		*w = append(*w, strings.Join(row, " "))
+	}
+	return nil
+}
+
+func (s *scene) planSteps(ref objectRef, wanted wantedSteps) world.Check {
+	return each(s, ref, "to have the steps "+strings.Join(wanted, ", "), func(_ observe.View, plan *installPlan) string {
+		var actual []string
+		for _, step := range plan.Status.Plan {
+			if step != nil && slices.Contains(plan.Spec.ClusterServiceVersionNames, step.Resolving) {
+				actual = append(actual, fmt.Sprintf("%s %s %s", step.Resource.Kind, s.Plain(step.Resource.Name), step.Status))
+			}
+		}
+		for _, pattern := range wanted {
+			if len(slices.DeleteFunc(slices.Clone(actual), func(step string) bool { return !globMatches(pattern, step) })) != 1 {
+				return "the steps " + strings.Join(actual, ", ")
+			}
+		}
+		return ""
+	})
+}
+
+func (s *scene) planExplains(ref objectRef) world.Check {
+	return each(s, ref, "to explain why it cannot go on", func(_ observe.View, plan *installPlan) string {
+		stuck := plan.Status.Phase == v1alpha1.InstallPlanPhaseInstalling || plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed
+		return unless(stuck && plan.Status.Message != "", plan)
+	})
+}
