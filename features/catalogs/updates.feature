@@ -1,0 +1,134 @@
+@catalogs
+Feature: Catalog updates
+  A change to a catalog reaches its subscribers at once, not at the next periodic resync.
+  A "labelled" catalog's ConfigMap carries olm.managed=true from the start.
+
+  @core @founding @as-reported @bz-1749031 @exclusive @id:catalog-update-as-reported
+  Scenario: An edit to a global catalog's plain ConfigMap upgrades a subscriber in another namespace
+    Given a global internal catalog offering:
+      | package | version | channels | provides    |
+      | etcd    | 0.9.2   | alpha    | EtcdCluster |
+    And "etcd" 0.9.2 has been installed
+    When the catalog adds:
+      | package | version | channels | provides    | replaces |
+      | etcd    | 0.9.4   | alpha    | EtcdCluster | 0.9.2    |
+    Then the install plan for "etcd" 0.9.4 exists within 15 seconds
+    And "etcd" 0.9.4 is installed
+    And "etcd" 0.9.2 does not exist
+
+  @core @founding @bz-1749031 @exclusive @id:catalog-update-global
+  Scenario: An edit to a global catalog brings a second install plan in another namespace
+    Given a global labelled internal catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    Then the install plan for "lantern" 1.1.0 exists within 15 seconds
+    And "lantern" 1.1.0 is installed
+    And "lantern" 1.0.0 does not exist
+    And there are 2 InstallPlans
+
+  @core @founding @bz-1749031 @SUB-06 @CAT-05 @id:catalog-update-local
+  Scenario Outline: An edit to a local <type> catalog upgrades its subscriber
+    Given a labelled <type> catalog offering:
+      | package | version | provides |
+      | lantern | 1.0.0   | Widget   |
+    And "lantern" 1.0.0 has been installed
+    When the catalog adds:
+      | package | version | provides | replaces |
+      | lantern | 1.1.0   | Widget   | 1.0.0    |
+    Then the install plan for "lantern" 1.1.0 exists within 15 seconds
+    And "lantern" 1.1.0 is installed
+    And "lantern" 1.0.0 does not exist
+
+    Examples:
+      | type      |
+      | internal  |
+      | configmap |
+
+  @core @founding @bz-1749031 @SUB-08 @exclusive @id:catalog-update-fan-out
+  Scenario: An edit to a global catalog upgrades every subscribing namespace
+    Given a global labelled configmap catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed in "north", "south" and "west"
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    Then "lantern" 1.1.0 is installed in "north", "south" and "west" within 30 seconds
+
+  @core @founding @bz-1749031 @CAT-06 @id:catalog-update-reconnects
+  Scenario: An edited catalog is ready again as soon as its new pod is
+    Given a labelled configmap catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    Then the catalog's pod has been replaced within 15 seconds
+    And the catalog refers to the ConfigMap "main"
+    When the catalog's pod is ready
+    Then the catalog serves "lantern" 1.1.0 within 15 seconds
+    And the catalog is ready within 15 seconds
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 1.1.0 exists within 15 seconds
+
+  @core @founding @bz-1749031 @id:catalog-update-twice
+  Scenario: A second edit straight after the first is not lost
+    Given a labelled configmap catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    And the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.2.0   | 1.1.0    |
+    Then "lantern" 1.2.0 is installed within 30 seconds
+    And there is 1 ClusterServiceVersion
+
+  @core @CAT-07 @id:catalog-update-image
+  Scenario: A new image replaces the catalog's pod and upgrades its subscriber
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    Then the catalog's pod has been replaced
+    And "lantern" 1.1.0 is installed
+
+  Rule: A polled catalog follows its tag
+
+    @extended @CAT-10 @id:catalog-poll-switches
+    Scenario: A new image behind the same tag takes over
+      Given the catalog is created with:
+        | poll interval | 3s |
+      And "lantern" 1.0.0 has been installed
+      When the catalog adds:
+        | package | version | replaces |
+        | lantern | 1.1.0   | 1.0.0    |
+      Then "lantern" 1.1.0 is installed
+      And the catalog's pod has been replaced
+      And the field "status.latestImageRegistryPoll" of the catalog is set
+
+    @compat @bz-1866444 @id:catalog-poll-leaves-no-pod
+    Scenario: A poll that finds the same image leaves no second pod
+      When the catalog is created with:
+        | poll interval | 5s |
+      Then the catalog is ready
+      And the catalog's polling pod has come and gone
+      And the catalog's pod has never been replaced
+
+    @extended @gh-2447 @id:catalog-poll-bad-interval
+    Scenario: A malformed interval is reported until it is corrected
+      When the catalog is created with:
+        | poll interval | 45mError |
+      Then the catalog reports the problem InvalidIntervalError
+      When the catalog is changed to:
+        | poll interval | 45m |
+      Then the catalog reports no problem

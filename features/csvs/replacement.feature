@@ -1,0 +1,75 @@
+@csvs
+Feature: One CSV replaces another
+
+  @core @CSV-12 @id:replacement-waits-for-successor
+  Scenario: The old CSV goes only once its successor has succeeded
+    Given "lantern" 1.0.0 is created by hand
+    And "lantern" 1.0.0 is installed
+    When "lantern" 2.0.0 is created by hand with:
+      | replaces       | 1.0.0 |
+      | deployments    | next  |
+      | readiness gate | yes   |
+    Then "lantern" 2.0.0 is in phase Installing
+    And "lantern" 1.0.0 is in phase Replacing with reason BeingReplaced, and stays so
+    When the pods of "next" are released
+    Then "lantern" 2.0.0 is installed
+    And "lantern" 1.0.0 does not exist
+
+  @core @CSV-13 @id:replacement-deployments
+  Scenario: A Deployment that both versions have is updated in place, and a dropped one is removed
+    Given "lantern" 1.0.0 is created by hand with:
+      | deployments | kept, dropped |
+    And "lantern" 1.0.0 is installed
+    When "lantern" 2.0.0 is created by hand with:
+      | replaces    | 1.0.0 |
+      | deployments | kept  |
+    Then the Deployment "dropped" does not exist
+    And the Deployment "kept" runs with these settings:
+      | env | VERSION=2.0.0 |
+    And the Deployment "kept" is owned by "lantern" 2.0.0
+    And the Deployment "kept" has never been replaced
+
+  @core @CSV-12 @id:replacement-chain
+  Scenario: A whole chain goes when its last CSV succeeds
+    Given "lantern" 1.0.0 is created by hand
+    And "lantern" 1.0.0 is installed
+    And "lantern" 2.0.0 is created by hand with:
+      | replaces       | 1.0.0 |
+      | deployments    | stuck |
+      | readiness gate | yes   |
+    And "lantern" 2.0.0 is in phase Installing
+    When "lantern" 3.0.0 is created by hand with:
+      | replaces | 2.0.0 |
+    Then "lantern" 3.0.0 is installed
+    And there is 1 ClusterServiceVersion
+
+  @extended @CSV-16 @id:replacement-fails-forward
+  Scenario: With fail-forward, a failed CSV is upgraded to a newer entry
+    Given the OperatorGroup is created with:
+      | targets          | home                         |
+      | upgrade strategy | TechPreviewUnsafeFailForward |
+    And a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And the catalog adds:
+      | package | version | replaces | deployments | readiness gate | progress deadline |
+      | lantern | 2.0.0   | 1.0.0    | stuck       | yes            | 2                 |
+    And "lantern" 2.0.0 is in phase Failed
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 3.0.0   | 2.0.0    |
+    Then "lantern" 3.0.0 is installed
+    And there is 1 ClusterServiceVersion
+
+  @beyond @gh-952 @id:replacement-changes-selector
+  Scenario: An upgrade may change a Deployment's selector
+    Given "lantern" 1.0.0 is created by hand with:
+      | selector | old |
+    And "lantern" 1.0.0 is installed
+    When "lantern" 2.0.0 is created by hand with:
+      | replaces | 1.0.0 |
+      | selector | new   |
+    Then "lantern" 2.0.0 is installed
+    And the field "spec.selector.matchLabels.app" of the Deployment "lantern" is "new"
+    And "lantern" 1.0.0 does not exist

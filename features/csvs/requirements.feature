@@ -1,0 +1,73 @@
+@csvs @core
+Feature: A CSV's requirements
+  A CSV waits in Pending, and says for what, until all that it needs is there.
+
+  @CSV-02 @id:csv-waits-for-crd
+  Scenario Outline: A CSV waits for a CRD that it <relation>
+    When "lantern" 1.0.0 is created by hand with:
+      | <relation> | Widget |
+    Then "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet
+    And "lantern" 1.0.0 reports the CustomResourceDefinition "widgets.example.test" as NotPresent
+    When the CRD for "Widget" is created by hand
+    Then "lantern" 1.0.0 is installed
+
+    Examples:
+      | relation |
+      | provides |
+      | requires |
+
+  @CSV-03 @id:csv-waits-for-rights
+  Scenario: A CSV waits for its ServiceAccount, and then for the account's rights
+    When "lantern" 1.0.0 is created by hand with:
+      | permissions | get configmaps |
+    Then "lantern" 1.0.0 reports the ServiceAccount "lantern" as NotPresent
+    When the ServiceAccount "lantern" is created with:
+      | permissions | get services |
+    Then "lantern" 1.0.0 reports the ServiceAccount "lantern" as PresentNotSatisfied
+    And "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet
+    When the ServiceAccount "lantern" is granted:
+      | permissions | get configmaps |
+    Then "lantern" 1.0.0 is installed
+
+  @CSV-04 @id:csv-waits-for-cluster
+  Scenario Outline: A CSV waits for <need>
+    When "lantern" 1.0.0 is created by hand with:
+      | <trait> | <value> |
+    Then "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet, and stays so
+    And the Deployment "lantern" has never existed
+
+    Examples:
+      | need               | trait                | value  |
+      | a newer Kubernetes | min kube version     | 99.0.0 |
+      | a native API       | native api           | Widget |
+      | an API service     | requires api service | Probe  |
+
+  @bz-1935909 @id:csv-account-with-other-owner
+  Scenario: A ServiceAccount whose owner is not a CSV counts as present
+    Given the ServiceAccount "lantern" is created with:
+      | permissions     | get configmaps |
+      | owner ConfigMap | keeper         |
+    When "lantern" 1.0.0 is created by hand with:
+      | permissions | get configmaps |
+    Then "lantern" 1.0.0 reports the ServiceAccount "lantern" as Present
+    And "lantern" 1.0.0 is installed
+
+  @CSV-11 @id:csv-loses-crd
+  Scenario: A CSV that loses a CRD is no longer Succeeded
+    Given the CRD for "Widget" is created by hand
+    And "lantern" 1.0.0 is created by hand with:
+      | requires | Widget |
+    And "lantern" 1.0.0 is installed
+    When the CRD for "Widget" is deleted
+    Then "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet
+
+  @CSV-14 @id:csv-owner-conflict
+  Scenario: A second owner of a CRD in the namespace fails
+    Given the CRD for "Widget" is created by hand
+    And "lantern" 1.0.0 is created by hand with:
+      | provides | Widget |
+    And "lantern" 1.0.0 is installed
+    When "beacon" 1.0.0 is created by hand with:
+      | provides | Widget |
+    Then "beacon" 1.0.0 has passed through OwnerConflict
+    And the Deployment "beacon" has never existed, and stays so

@@ -1,0 +1,61 @@
+@install-plans @extended
+Feature: Installs limited to a ServiceAccount
+  An OperatorGroup that names a ServiceAccount limits installs to what that account may do.
+
+  Background:
+    Given the OperatorGroup is created with:
+      | targets         | home      |
+      | service account | installer |
+
+  @bz-1740332 @PLAN-14 @id:scoped-resumes
+  Scenario: A plan that lacks rights says so, and resumes when they are granted
+    Given the ServiceAccount "installer" is created with:
+      | permissions | none |
+    And a catalog offering:
+      | package | version | permissions    |
+      | lantern | 1.0.0   | get configmaps |
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 1.0.0 explains why it cannot go on
+    And the install plan for "lantern" 1.0.0 is in phase Installing
+    And the field "status.attenuatedServiceAccountRef.name" of the install plan for "lantern" 1.0.0 is "installer"
+    When the ServiceAccount "installer" is granted:
+      | permissions | * *.* |
+    Then the install plan for "lantern" 1.0.0 is in phase Complete
+    And "lantern" 1.0.0 is installed
+    And there is 1 InstallPlan
+
+  @bz-1982250 @id:scoped-late-account
+  Scenario: A plan waits for an account that does not exist yet
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 1.0.0 has the condition Installed=False with reason InstallCheckFailed
+    And the install plan for "lantern" 1.0.0 is in phase Installing
+    When the ServiceAccount "installer" is created with:
+      | permissions | * *.* |
+    Then the install plan for "lantern" 1.0.0 is in phase Complete
+    And the install plan for "lantern" 1.0.0 has never been Failed
+
+  @PLAN-14 @id:scoped-no-escalation
+  Scenario: A plan grants nothing that the account could not
+    Given the ServiceAccount "installer" is created with:
+      | permissions | * *.* |
+    And a catalog offering:
+      | package | version | cluster permissions |
+      | lantern | 1.0.0   | list secrets        |
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 1.0.0 explains why it cannot go on
+    And the ServiceAccount "lantern" may not list "secrets" everywhere, and stays so
+    And "lantern" 1.0.0 has never been Succeeded
+
+  @PLAN-14 @id:scoped-no-crd
+  Scenario: A plan creates no CRD that the account could not
+    Given the ServiceAccount "installer" is created with:
+      | permissions | * *.* |
+    And a catalog offering:
+      | package | version | provides |
+      | lantern | 1.0.0   | Widget   |
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 1.0.0 explains why it cannot go on
+    And the CRD for "Widget" has never existed, and stays so

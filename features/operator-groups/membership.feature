@@ -1,0 +1,100 @@
+@operator-groups
+Feature: Joining an OperatorGroup
+
+  @core @OG-04 @id:group-missing
+  Scenario: A CSV fails without a group, and recovers when one is created
+    Given the namespace "home" has no OperatorGroup
+    When "lantern" 1.0.0 is created by hand
+    Then "lantern" 1.0.0 is in phase Failed with reason NoOperatorGroup
+    When the OperatorGroup is created with:
+      | targets | home |
+    Then "lantern" 1.0.0 is installed
+
+  @core @OG-05 @gh-2305 @id:group-too-many
+  Scenario: A CSV fails between two groups, which both say so, and recovers when one is deleted
+    Given the OperatorGroup "first" is created with:
+      | targets | home |
+    When the OperatorGroup "second" is created with:
+      | targets | home |
+    Then the OperatorGroup "first" has the condition MultipleOperatorGroup=True with reason MultipleOperatorGroupsFound
+    And the OperatorGroup "second" has the condition MultipleOperatorGroup=True with reason MultipleOperatorGroupsFound
+    When "lantern" 1.0.0 is created by hand
+    Then "lantern" 1.0.0 is in phase Failed with reason TooManyOperatorGroups
+    When the OperatorGroup "second" is deleted
+    Then the OperatorGroup "first" has no condition MultipleOperatorGroup=True
+    And "lantern" 1.0.0 is installed
+
+  @core @OG-06 @id:group-install-mode
+  Scenario Outline: A CSV that supports only <mode> fails until the group's targets fit
+    Given the OperatorGroup is created with:
+      | targets | <unfit> |
+    When "lantern" 1.0.0 is created by hand with:
+      | install modes | <mode> |
+    Then "lantern" 1.0.0 is in phase Failed with reason UnsupportedOperatorGroup
+    When the OperatorGroup is changed to:
+      | targets | <fit> |
+    Then "lantern" 1.0.0 is installed
+
+    Examples:
+      | mode            | unfit        | fit   |
+      | OwnNamespace    | north        | home  |
+      | SingleNamespace | north, south | north |
+
+  Rule: Each API has one provider for a namespace
+
+    Background:
+      Given the CRD for "Widget" is created by hand
+
+    @core @OG-10 @id:group-provided-apis
+    Scenario: A group lists its members' APIs for as long as they are members
+      When "lantern" 1.0.0 is created by hand with:
+        | provides | Widget |
+      Then the OperatorGroup has these annotations:
+        | olm.providedAPIs | Widget.v1.example.test |
+      When "lantern" 1.0.0 is deleted
+      Then the OperatorGroup has these annotations:
+        | olm.providedAPIs |  |
+
+    @core @OG-11 @id:group-api-conflict
+    Scenario: A CSV fails if a group with overlapping targets already provides its API
+      Given the OperatorGroup is created with:
+        | targets | shared |
+      And the OperatorGroup in "rival" is created with:
+        | targets | shared |
+      And "lantern" 1.0.0 is created by hand with:
+        | provides | Widget |
+      And "lantern" 1.0.0 is installed
+      When "beacon" 1.0.0 is created by hand in "rival" with:
+        | provides | Widget |
+      Then "beacon" 1.0.0 in "rival" is in phase Failed with reason InterOperatorGroupOwnerConflict
+      And "lantern" 1.0.0 is installed
+
+    @extended @OG-12 @id:group-static-apis
+    Scenario: A CSV fails if it would change a static list of APIs
+      Given the OperatorGroup is created with:
+        | targets     | home |
+        | static apis | yes  |
+      When "lantern" 1.0.0 is created by hand with:
+        | provides | Widget |
+      Then "lantern" 1.0.0 is in phase Failed with reason CannotModifyStaticOperatorGroupProvidedAPIs
+
+    @extended @OG-13 @id:group-aggregated-roles
+    Scenario: A group's admin, edit and view roles cover its members' APIs
+      When "lantern" 1.0.0 is created by hand with:
+        | provides | Widget |
+      Then the ClusterRole "olm.og.main.admin-*" allows "create" on "Widget"
+      And the ClusterRole "olm.og.main.edit-*" allows "update" on "Widget"
+      And the ClusterRole "olm.og.main.view-*" allows "get" on "Widget"
+      And the ClusterRole "olm.og.main.view-*" does not allow "update" on "Widget"
+      And the ClusterRole "widgets.example.test-v1-view" allows "list" on "Widget"
+
+  Rule: Groups do not share their roles
+
+    @core @gh-1392 @id:group-roles-apart
+    Scenario: Groups of one name in two namespaces each have three roles
+      When the OperatorGroup "og" in "north" is created with:
+        | targets | north |
+      And the OperatorGroup "og" in "south" is created with:
+        | targets | south |
+      Then there are 3 ClusterRoles labelled "olm.owner.namespace=north"
+      And there are 3 ClusterRoles labelled "olm.owner.namespace=south", and stays so

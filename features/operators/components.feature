@@ -1,0 +1,127 @@
+@operators
+Feature: The Operator object
+  An Operator named <package>.<namespace> lists whatever carries its label, and shows each CSV's phase
+  as a condition.
+
+  @core @founding @as-reported @bz-1829735 @id:operator-status-as-reported
+  Scenario: An Operator made by hand shows the phase of a manually approved CSV that is labelled for it
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And the Operator "mine.home" is created by hand
+    And "lantern" 1.0.0 has been installed with:
+      | approval | Manual |
+    When "lantern" 1.0.0 is labelled for the Operator "mine.home"
+    Then the Operator "mine.home" shows "lantern" 1.0.0 as Succeeded with reason InstallSucceeded within 15 seconds
+
+  @core @founding @bz-1829735 @OPR-04 @id:operator-shows-success
+  Scenario Outline: The Operator shows a CSV installed with <approval> approval as Succeeded
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When "lantern" 1.0.0 has been installed with:
+      | approval | <approval> |
+    Then the Operator "lantern.home" shows "lantern" 1.0.0 as Succeeded with reason InstallSucceeded
+
+    Examples:
+      | approval  |
+      | Automatic |
+      | Manual    |
+
+  @core @founding @bz-1829735 @OPR-04 @id:operator-follows-phases
+  Scenario: The Operator follows a CSV through its phases
+    Given a catalog offering:
+      | package | version | min kube version | readiness gate |
+      | lantern | 1.0.0   | 99.0.0           | yes            |
+    When a subscription to "lantern" is created
+    Then the Operator "lantern.home" shows "lantern" 1.0.0 as Pending with reason RequirementsNotMet
+    When "lantern" 1.0.0 is edited by hand with:
+      | min kube version | 1.0.0 |
+    Then the Operator "lantern.home" shows "lantern" 1.0.0 as Installing
+    When the pods of "lantern" are released
+    Then the Operator "lantern.home" shows "lantern" 1.0.0 as Succeeded
+
+  @core @founding @bz-1829735 @OPR-01 @OPR-03 @id:operator-selector
+  Scenario: A subscription yields an Operator that selects its components by one label
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When a subscription to "lantern" is created
+    Then the Operator "lantern.home" selects its components by label
+    And the Operator "lantern.home" shows "lantern" 1.0.0 as Succeeded
+
+  @core @founding @bz-1829735 @OPR-03 @id:operator-shared-component
+  Scenario: A CSV labelled for a second Operator is listed by both, until the label goes
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And the Operator "other.home" is created by hand
+    When "lantern" 1.0.0 is labelled for the Operator "other.home"
+    Then the Operator "other.home" shows "lantern" 1.0.0 as Succeeded
+    And the Operator "lantern.home" shows "lantern" 1.0.0 as Succeeded
+    When "lantern" 1.0.0 is no longer labelled for the Operator "other.home"
+    Then the Operator "other.home" does not list "lantern" 1.0.0
+
+  @core @OPR-02 @id:operator-adopts-components
+  Scenario: Everything that an install involves is labelled and listed
+    Given a catalog offering:
+      | package | version | provides |
+      | lantern | 1.0.0   | Widget   |
+    When a subscription to "lantern" is created
+    Then the Operator "lantern.home" lists the subscription to "lantern"
+    And the Operator "lantern.home" lists the install plan for "lantern" 1.0.0
+    And the Operator "lantern.home" lists "lantern" 1.0.0
+    And the Operator "lantern.home" lists the Deployment "lantern"
+    And the Operator "lantern.home" lists the CRD for "Widget"
+
+  @core @OPR-05 @id:operator-ignores-copies
+  Scenario: Copies of a CSV are not components
+    Given the OperatorGroup is created with:
+      | targets | tenant |
+    And a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When a subscription to "lantern" is created
+    Then the Operator "lantern.home" shows "lantern" 1.0.0 as Succeeded
+    And "lantern" 1.0.0 is copied to "tenant"
+    And "lantern" 1.0.0 in "tenant" has these labels, and stays so:
+      | operators.coreos.com/lantern.home | none |
+    And the Operator "lantern.home" does not list "lantern" 1.0.0 in "tenant"
+
+  # With the suffixes that make names unique, the 63rd character of this Operator's name is a hyphen.
+  @core @gh-2731 @id:operator-long-name
+  Scenario: A long name is shortened to a valid label
+    Given a catalog in "a-namespace-name-that-is-forty-characters" offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When a subscription to "lantern" is created in "a-namespace-name-that-is-forty-characters"
+    Then the subscription to "lantern" in "a-namespace-name-that-is-forty-characters" has these labels:
+      | operators.coreos.com/lantern.a-namespace-name-that-is-forty-characters | * |
+    And the Operator "lantern.a-namespace-name-that-is-forty-characters" lists the subscription to "lantern" in "a-namespace-name-that-is-forty-characters"
+
+  Rule: An Operator is only a view of its components
+
+    @core @bz-1899588 @id:operator-deleted-for-good
+    Scenario: An Operator with no components can be deleted
+      Given a catalog offering:
+        | package | version |
+        | lantern | 1.0.0   |
+      And "lantern" 1.0.0 has been installed
+      And the Operator "lantern.home" lists "lantern" 1.0.0
+      And "lantern" 1.0.0 is uninstalled
+      And the Operator "lantern.home" has no components
+      When the Operator "lantern.home" is deleted
+      Then the Operator "lantern.home" does not exist, and stays so
+
+    @core @gh-2816 @id:operator-comes-back
+    Scenario: An Operator comes back while anything carries its label
+      Given a catalog offering:
+        | package | version | provides |
+        | lantern | 1.0.0   | Widget   |
+      And "lantern" 1.0.0 has been installed
+      And the Operator "lantern.home" lists the CRD for "Widget"
+      And "lantern" 1.0.0 is uninstalled
+      When the Operator "lantern.home" is deleted
+      Then the Operator "lantern.home" has been replaced
+      And the Operator "lantern.home" lists the CRD for "Widget"

@@ -1,0 +1,86 @@
+@package-manifests @extended
+Feature: Package manifests
+  The API packages.operators.coreos.com shows what the catalogs offer.
+
+  @PKG-01 @PKG-02 @PKG-04 @id:packages-listed
+  Scenario: Each package is listed with its channels and its catalog
+    When a catalog offering:
+      | package | version | replaces | channels     | default channel | provider |
+      | lantern | 1.0.0   |          | stable, fast | stable          | Lamps    |
+      | lantern | 2.0.0   | 1.0.0    | fast         |                 | Lamps    |
+      | beacon  | 1.0.0   |          | alpha        |                 | Towers   |
+    Then the package manifests in "home" are:
+      | package | catalog | catalog namespace | default channel | channels                         |
+      | beacon  | main    | home              | alpha           | alpha: 1.0.0                     |
+      | lantern | main    | home              | stable          | fast: 2.0.0 1.0.0, stable: 1.0.0 |
+    And the package manifests in "home" labelled "provider=Lamps,catalog=main,catalog-namespace" are:
+      | package |
+      | lantern |
+
+  @PKG-03 @exclusive @id:packages-visibility
+  Scenario: A namespace sees its own packages and the global ones, and no others
+    Given a catalog "theirs" in "neighbour" offering:
+      | package | version |
+      | hidden  | 1.0.0   |
+    And a global catalog "shared" offering:
+      | package | version |
+      | beacon  | 1.0.0   |
+    When a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    Then the package manifests in "neighbour" are:
+      | package |
+      | beacon  |
+      | hidden  |
+    And the package manifests in "home" are:
+      | package |
+      | beacon  |
+      | lantern |
+
+  @PKG-05 @bz-1823714 @id:packages-follow-catalog
+  Scenario: Package manifests follow their catalog as it changes and goes
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And the package manifests in "home" are:
+      | package |
+      | lantern |
+    When the catalog is changed to:
+      | display name | Night lights |
+    Then the package manifests in "home" are:
+      | package | catalog display name |
+      | lantern | Night lights         |
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 2.0.0   | 1.0.0    |
+    Then the package manifests in "home" are:
+      | package | channels            |
+      | lantern | stable: 2.0.0 1.0.0 |
+    When the catalog is deleted
+    Then the package manifest "lantern" is not found
+
+  @bz-1799463 @gh-3161 @id:packages-same-name
+  Scenario: Two catalogs' packages of one name are both listed, and told apart by a selector
+    When a catalog "one" offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And a catalog "two" offering:
+      | package | version |
+      | lantern | 1.0.0   |
+      | beacon  | 1.0.0   |
+    Then the package manifests in "home" are:
+      | package | catalog |
+      | beacon  | two     |
+      | lantern | one     |
+      | lantern | two     |
+    And the package manifests in all namespaces labelled "catalog=one" are:
+      | package | catalog |
+      | lantern | one     |
+
+  @PKG-06 @bz-1843652 @id:packages-icon
+  Scenario: A package's icon is that of its default channel's head
+    When a catalog offering:
+      | package | version | channels | default channel | icon  |
+      | lantern | 2.0.0   | alpha    |                 | spark |
+      | lantern | 1.0.0   | stable   | stable          | flame |
+    Then the icon of the package "lantern" is "flame"

@@ -1,0 +1,46 @@
+@resolution @core
+Feature: Choosing the next version
+
+  Background:
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+
+  @bz-1869441 @id:upgrade-past-skipped
+  Scenario: A skipped version is never installed
+    When the catalog adds:
+      | package | version | replaces | skips |
+      | lantern | 2.0.0   | 1.0.0    |       |
+      | lantern | 3.0.0   | 1.0.0    | 2.0.0 |
+    Then the subscription to "lantern" is AtLatestKnown with 3.0.0 installed
+    And the install plan for "lantern" 2.0.0 has never existed
+    And the subscription to "lantern" has no condition ResolutionFailed=True
+
+  @RES-11 @id:upgrade-from-skipped
+  Scenario: An installed version that a newer entry skips upgrades straight to it
+    When the catalog adds:
+      | package | version | skips |
+      | lantern | 2.0.0   | 1.0.0 |
+    Then "lantern" 2.0.0 is installed
+    And "lantern" 1.0.0 does not exist
+
+  @RES-12 @id:upgrade-by-skip-range
+  Scenario: An installed version in the head's skip range upgrades straight to the head
+    When the catalog adds:
+      | package | version | replaces | skip range     |
+      | lantern | 1.1.0   | 1.0.0    |                |
+      | lantern | 1.2.0   | 1.1.0    | >=1.0.0 <1.2.0 |
+    Then "lantern" 1.2.0 is installed
+    And the field "spec.replaces" of "lantern" 1.2.0 is "lantern.v1.0.0"
+    And "lantern" 1.0.0 does not exist
+    And "lantern" 1.1.0 has never existed
+
+  @id:upgrade-gains-dependency
+  Scenario: An upgrade that needs a new dependency brings it along
+    When the catalog adds:
+      | package | version | replaces | provides | requires |
+      | lantern | 2.0.0   | 1.0.0    |          | Widget   |
+      | lib     | 1.0.0   |          | Widget   |          |
+    Then the install plan for "lantern" 2.0.0 lists exactly "lantern" 2.0.0 and "lib" 1.0.0
+    And "lantern" 2.0.0 is installed

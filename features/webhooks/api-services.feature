@@ -1,0 +1,34 @@
+@webhooks @exclusive
+Feature: Owned API services
+
+  @extended @HOOK-11 @id:api-service-lifetime
+  Scenario: An owned API service is registered, answers, and goes with its CSV
+    Given a catalog offering:
+      | package | version | api service |
+      | lantern | 1.0.0   | Probe       |
+    When a subscription to "lantern" is created
+    Then "lantern" 1.0.0 is installed
+    And the APIService "v1.probes.test" has the condition Available=True
+    And the APIService "v1.probes.test" trusts the certificate in the Secret "lantern-service-cert"
+    When "lantern" 1.0.0 is uninstalled
+    Then the APIService "v1.probes.test" does not exist
+
+  @extended @HOOK-11 @id:api-service-unavailable
+  Scenario: A CSV does not succeed while its API service does not answer
+    Given a catalog offering:
+      | package | version | api service | flaw                    |
+      | lantern | 1.0.0   | Probe       | silent API service port |
+    When a subscription to "lantern" is created
+    Then the Deployment "lantern" has the condition Available=True
+    And the APIService "v1.probes.test" has the condition Available=False
+    And "lantern" 1.0.0 has never been Succeeded, and stays so
+
+  @extended @HOOK-12 @id:api-service-delegates-auth
+  Scenario: An API service's server may delegate authentication to the cluster
+    Given a catalog offering:
+      | package | version | api service | permissions    |
+      | lantern | 1.0.0   | Probe       | get configmaps |
+    When "lantern" 1.0.0 has been installed
+    Then the ServiceAccount "lantern" may create "tokenreviews.authentication.k8s.io" everywhere
+    And the ClusterRoleBinding "lantern-service-system:auth-delegator" exists
+    And the RoleBinding "lantern-service-auth-reader" in "kube-system" exists
