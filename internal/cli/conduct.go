@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/olmconform/olmconform/internal/cluster"
+	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/runner"
+	"github.com/olmconform/olmconform/internal/testbed"
+)
+
+// conduct runs a session with progress on stderr, writes its reports, prints its results on stdout,
+// and returns the error that gives the exit status.
+func conduct(command *cobra.Command, session runner.Session) error {
+	if err := prepareReportDir(session.Options.ReportDir); err != nil {
+		return err
+	}
+	stderr := command.ErrOrStderr()
+	if session.Seed != nil {
+		fmt.Fprintf(stderr, "Shuffled with --shuffle=%d\n", *session.Seed)
+	}
+	progress := newProgress(stderr, len(session.Scenarios)*max(session.Repeat, 1))
+	session.Options.Progress = progress
+
+	var published sync.Once
+	var writeErr error
+	publish := func(outcome runner.Outcome) {
+		published.Do(func() {
+			progress.clear()
+			if dir := session.Options.ReportDir; dir != "" {
+				if writeErr = outcome.Report.Write(dir); writeErr == nil {
+					fmt.Fprintln(stderr, "The reports are in", dir)
+				}
+			}
+			printOutcome(command.OutOrStdout(), outcome, session.Bed.Target.Path)
+		})
+	}
+	session.BeforeStop = func(ctx context.Context, bed *testbed.Bed, outcome runner.Outcome) {
+		publish(outcome)
+		if session.Options.Keep && bed.Cluster.Kind() == cluster.Sandbox {
+			fmt.Fprintf(stderr, "The sandbox stays until Ctrl-C. Its kubeconfig is %s\n", bed.Cluster.Kubeconfig())
+			<-ctx.Done()
+		}
+	}
+	outcome, err := session.Run(command.Context())
+	if outcome.Report != nil {
+		publish(outcome)
+	}
+	if err = errors.Join(err, writeErr); err != nil {
+		return unavailable(err)
+	}
+	if outcome.Failed() {
+		return errFailed
+	}
+	return nil
+}
+
+func printOutcome(out io.Writer, outcome runner.Outcome, targetFile string) {
+	for _, result := range outcome.Report.Scenarios {
+		switch result.Status {
+		case report.Failed, report.Flaky:
+			result.PrintFailure(out)
+		case report.KnownFailure, report.Skipped:
+			fmt.Fprintln(out, report.OneLine(fmt.Sprintf("%s: %s: %s", result.Status, result.ID, result.Reason)))
+		}
+		for _, warning := range result.Warnings {
+			fmt.Fprintln(out, report.OneLine(fmt.Sprintf("warning: %s: %s", result.ID, warning)))
+		}
+	}
+	for _, entry := range outcome.Stale {
+		fmt.Fprintf(out, "%s:%d: %s now passes; remove it from the known failures\n", targetFile, entry.Line, entry.Scenario)
+	}
+	outcome.Report.PrintVerdicts(out)
+}

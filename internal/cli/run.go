@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/olmconform/olmconform/internal/cluster"
+	"github.com/olmconform/olmconform/internal/runner"
+	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/steps"
+)
+
+const (
+	randomSeed = "random"
+	maxRepeat  = 1000
+)
+
+type runFlags struct {
+	sessionFlags
+	selection scenario.Selection
+	repeat    int
+	shuffle   string
+}
+
+func newRunCommand() *cobra.Command {
+	var f runFlags
+	command := &cobra.Command{
+		Use:   "run [PATH...]",
+		Short: "Run the shipped scenarios, or those in feature files and folders",
+		Example: `  olmconform run                                  # the reference, on the sandbox
+  olmconform run --tags @founding                 # the five founding bugs alone
+  olmconform run --target mine.yaml --slow --report-dir report
+  olmconform run --cluster existing --kubeconfig cluster.yaml --image-repo registry.example/olmconform
+  olmconform run my.feature --repeat 20 --shuffle`,
+		RunE: func(command *cobra.Command, paths []string) error {
+			session, err := f.plan(command, paths)
+			if err != nil {
+				return err
+			}
+			return conduct(command, session)
+		},
+	}
+	f.register(command)
+	registerSelection(command, &f.selection)
+	flags := command.Flags()
+	flags.BoolVar(&f.selection.Slow, "slow", false, "also run the @slow scenarios, which wait out the target's own timers")
+	flags.BoolVar(&f.selection.Exclusive, "exclusive", false, "also run the @exclusive scenarios, which others could notice (default true, but false on an existing cluster)")
+	flags.IntVar(&f.repeat, "repeat", 1, "run each scenario this many times; mixed results are flaky")
+	flags.StringVar(&f.shuffle, "shuffle", "", "run in random order; --shuffle=`SEED` repeats an order")
+	flags.Lookup("shuffle").NoOptDefVal = randomSeed
+	return command
+}
+
+func registerSelection(command *cobra.Command, selection *scenario.Selection) {
+	command.Flags().StringVar(&selection.Tags, "tags", "", "tag `expression`, such as '@core and not (@catalogs or @slow)'")
+	command.Flags().StringSliceVar(&selection.Profiles, "profile", nil, "only these profiles: "+strings.Join(scenario.Profiles, ", "))
+	complete(command, "profile", cobra.ShellCompDirectiveNoFileComp, scenario.Profiles...)
+}
+
+// plan checks all of the input, so that no mistake in it costs the start of a cluster.
+func (f *runFlags) plan(command *cobra.Command, paths []string) (runner.Session, error) {
+	session, err := f.session(command)
+	if err != nil {
+		return session, err
+	}
+	if f.repeat < 1 || f.repeat > maxRepeat {
+		return session, fmt.Errorf("--repeat must be between 1 and %d", maxRepeat)
+	}
+	session.Repeat = f.repeat
+	if session.Seed, err = parseSeed(f.shuffle); err != nil {
+		return session, err
+	}
+	if !command.Flags().Changed("exclusive") {
+		f.selection.Exclusive = session.Bed.Cluster != cluster.Existing
+	}
+	session.Rerun = rerunCommand(command.Flags(), paths)
+	err = session.Select(paths, f.selection, steps.Lint)
+	return session, err
+}
+
+func parseSeed(text string) (*int64, error) {
+	switch text {
+	case "":
+		return nil, nil
+	case randomSeed:
+		return new(rand.Int64N(1e9)), nil
+	}
+	seed, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return nil, errors.New("--shuffle takes a whole number, as in --shuffle=42")
+	}
+	return &seed, nil
+}
+
+// rerunCommand keeps the flags that say where and against what, and replaces those that say which.
+func rerunCommand(flags *pflag.FlagSet, paths []string) func(scenario.Scenario) string {
+	words := []string{"olmconform", "run"}
+	flags.Visit(func(flag *pflag.Flag) {
+		if !slices.Contains([]string{"tags", "profile", "repeat", "shuffle", "report-dir", "concurrency"}, flag.Name) {
+			words = append(words, "--"+flag.Name+"="+flag.Value.String())
+		}
+	})
+	return func(s scenario.Scenario) string {
+		own := []string{"--tags=" + scenario.IDPrefix + s.ID}
+		if profile := s.Profile(); profile != "" && profile != scenario.Profiles[0] {
+			own = append(own, "--profile="+profile)
+		}
+		if len(paths) > 0 {
+			own = append(own, "--", s.File)
+		}
+		return shellescape.QuoteCommand(slices.Concat(words, own))
+	}
+}
