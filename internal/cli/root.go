@@ -104,6 +104,9 @@ target could not be brought up, or did not last; 130 interrupted.`,
 		newListCommand(),
 		newStepsCommand(),
 		newSandboxCommand(),
+		newBenchCommand(),
+		newImagesCommand(),
+		newCleanupCommand(),
 	)
 	return root
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func (b *Bed) startSandbox(ctx context.Context, options Options) error {
-	if err := checkSandboxOptions(ctx, options); err != nil {
+	if err := CheckSandbox(ctx, options); err != nil {
 		return InputError{err}
 	}
 	began := time.Now()
@@ -49,8 +49,8 @@ func (b *Bed) startSandbox(ctx context.Context, options Options) error {
 	return nil
 }
 
-// checkSandboxOptions finds all that can be found before anything starts.
-func checkSandboxOptions(ctx context.Context, options Options) error {
+// CheckSandbox finds all that can be found before anything starts.
+func CheckSandbox(ctx context.Context, options Options) error {
 	spec := options.Target
 	if options.Kubeconfig != "" {
 		return errors.New("--kubeconfig needs --cluster existing")

@@ -36,6 +36,11 @@ func NewRunID() string {
 	return "oc" + strings.ToLower(rand.Text()[:6])
 }
 
+// IsRunID reports whether NewRunID could have returned the text.
+func IsRunID(text string) bool {
+	return runIDShape.MatchString(text)
+}
+
 // Run is what all scenarios of a run share.
 type Run struct {
 	Bed       *testbed.Bed
