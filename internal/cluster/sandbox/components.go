@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/features"
 
 	"github.com/olmconform/olmconform/internal/process"
 )
@@ -70,7 +71,7 @@ func findComponents(ctx context.Context, group *process.Group, dir string) (*com
 	if err != nil {
 		return nil, err
 	}
-	release, err := version.ParseGeneric(strings.TrimPrefix(string(output), "Kubernetes"))
+	release, err := version.ParseGeneric(strings.TrimSpace(strings.TrimPrefix(string(output), "Kubernetes")))
 	if err != nil {
 		return nil, fmt.Errorf("%s --version: %w", apiServer, err)
 	}
@@ -78,7 +79,18 @@ func findComponents(ctx context.Context, group *process.Group, dir string) (*com
 	if c.before(18) {
 		return nil, fmt.Errorf("%s is Kubernetes %s; the sandbox needs 1.18 or later", apiServer, release)
 	}
+	if c.before(27) {
+		features.ReplaceFeatureGates(withoutWatchList{features.FeatureGates()})
+	}
 	return c, nil
+}
+
+// withoutWatchList makes this process's informers list before they watch. An old API server ignores
+// their request for a watch that starts with a list, and they would wait for its end for ever.
+type withoutWatchList struct{ features.Gates }
+
+func (g withoutWatchList) Enabled(feature features.Feature) bool {
+	return feature != features.WatchListClient && g.Gates.Enabled(feature)
 }
 
 // before reports whether the build is older than Kubernetes 1.minor.
