@@ -45,16 +45,23 @@ func complete(command *cobra.Command, flag string, directive cobra.ShellCompDire
 
 const maxTimeScale = 1000
 
+func checkTimeScale(command *cobra.Command, scale float64) error {
+	if command.Flags().Changed("time-scale") && (scale <= 0 || scale > maxTimeScale || math.IsNaN(scale)) {
+		return fmt.Errorf("--time-scale must be above 0 and at most %d", maxTimeScale)
+	}
+	return nil
+}
+
 // session checks the flags, reads the target and returns a session that still lacks its scenarios.
 func (f *sessionFlags) session(command *cobra.Command) (runner.Session, error) {
 	s := runner.Session{Bed: f.bed, Options: f.options}
 	s.Bed.Cluster, s.Bed.Keep, s.Bed.Progress = cluster.Kind(f.cluster), f.options.Keep, command.ErrOrStderr()
 	existing := s.Bed.Cluster == cluster.Existing
-	switch scale := f.options.TimeScale; {
+	switch err := checkTimeScale(command, f.options.TimeScale); {
 	case command.Flags().Changed("concurrency") && f.options.Concurrency < 1:
 		return s, errors.New("--concurrency must be at least 1")
-	case command.Flags().Changed("time-scale") && (scale <= 0 || scale > maxTimeScale || math.IsNaN(scale)):
-		return s, fmt.Errorf("--time-scale must be above 0 and at most %d", maxTimeScale)
+	case err != nil:
+		return s, err
 	case f.bed.Kubeconfig != "" && !existing:
 		return s, errors.New("--kubeconfig applies only to --cluster existing")
 	}

@@ -1,0 +1,15 @@
+# The catalog's pod is replaced and serves the update, yet subscribers get no second plan.
+symptom: a catalog's update does not reach its subscribers
+rules:
+  - verbs: [create, patch]
+    resources: [installplans]
+    where: {spec.generation: 2}
+    action: drop
+victims:
+  - scenario: catalog-update-as-reported
+    step: the install plan for "etcd" 0.9.4 exists within
+  - scenario: catalog-update-local
+    step: the install plan for "lantern" 1.1.0 exists within
+  - scenario: catalog-update-twice
+    step: '"lantern" 1.2.0 is installed within'
+control: catalog-update-reconnects
