@@ -11,6 +11,7 @@ import (
 
 	"github.com/olmconform/olmconform/fixtures"
 	"github.com/olmconform/olmconform/internal/cluster"
+	"github.com/olmconform/olmconform/internal/fault"
 	"github.com/olmconform/olmconform/internal/world"
 )
 
@@ -27,6 +28,8 @@ type scene struct {
 	removed map[string]client.Object
 	// releases stops the opening of readiness gates, by Deployment.
 	releases map[string]func()
+	// fault is the latest that a step began.
+	fault *fault.Fault
 }
 
 func newScene(w *world.World) *scene {

@@ -26,6 +26,9 @@ func conduct(command *cobra.Command, session runner.Session) error {
 		fmt.Fprintf(stderr, "Shuffled with --shuffle=%d\n", *session.Seed)
 	}
 	progress := newProgress(stderr, len(session.Scenarios)*max(session.Repeat, 1))
+	if session.CrashStride > 0 {
+		progress.total = 0 // It shows only at the end.
+	}
 	session.Options.Progress = progress
 
 	var published sync.Once

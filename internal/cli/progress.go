@@ -61,8 +61,16 @@ func (p *progress) Finished(result report.Scenario) {
 		status = fmt.Sprintf("\x1b[%dm%s\x1b[0m", statusColours[result.Status], status)
 	}
 	p.clear()
-	fmt.Fprintf(p.out, "%*d/%d %s %5.1fs  %s\n", len(fmt.Sprint(p.total)), p.done, p.total, status, result.Seconds, report.OneLine(result.ID))
+	fmt.Fprintf(p.out, "%s %s %5.1fs  %s\n", p.count(), status, result.Seconds, report.OneLine(result.ID))
 	p.drawStatus()
+}
+
+// count says how far the run is. The total is zero if it is not known.
+func (p *progress) count() string {
+	if p.total == 0 {
+		return fmt.Sprintf("%3d", p.done)
+	}
+	return fmt.Sprintf("%*d/%d", len(fmt.Sprint(p.total)), p.done, p.total)
 }
 
 func (p *progress) drawStatus() {
@@ -70,7 +78,7 @@ func (p *progress) drawStatus() {
 		return
 	}
 	p.clear()
-	line := fmt.Sprintf("%d of %d done, %d failed; running %s", p.done, p.total, p.failed, strings.Join(p.running, ", "))
+	line := fmt.Sprintf("%s done, %d failed; running %s", p.count(), p.failed, strings.Join(p.running, ", "))
 	fmt.Fprintf(p.out, "%.*s", p.width-1, report.OneLine(line))
 }
 

@@ -25,9 +25,10 @@ const (
 
 type runFlags struct {
 	sessionFlags
-	selection scenario.Selection
-	repeat    int
-	shuffle   string
+	selection   scenario.Selection
+	repeat      int
+	shuffle     string
+	crashStride int
 }
 
 func newRunCommand() *cobra.Command {
@@ -56,6 +57,7 @@ func newRunCommand() *cobra.Command {
 	flags.IntVar(&f.repeat, "repeat", 1, "run each scenario this many times; mixed results are flaky")
 	flags.StringVar(&f.shuffle, "shuffle", "", "run in random order; --shuffle=`SEED` repeats an order")
 	flags.Lookup("shuffle").NoOptDefVal = randomSeed
+	f.registerCrashSweep(command)
 	return command
 }
 
@@ -80,6 +82,9 @@ func (f *runFlags) plan(command *cobra.Command, paths []string) (runner.Session,
 	}
 	if !command.Flags().Changed("exclusive") {
 		f.selection.Exclusive = session.Bed.Cluster != cluster.Existing
+	}
+	if err := f.planCrashSweep(command, &session, paths); err != nil {
+		return session, err
 	}
 	session.Rerun = rerunCommand(command.Flags(), paths)
 	err = session.Select(paths, f.selection, steps.Lint)

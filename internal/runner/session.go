@@ -37,6 +37,8 @@ type Session struct {
 	Repeat int
 	// Seed, if set, shuffles the order.
 	Seed *int64
+	// CrashStride, if set, makes the session a crash sweep over every so many writes.
+	CrashStride int
 	// Rerun, if set, gives the command that runs one scenario alone.
 	Rerun func(scenario.Scenario) string
 	// BeforeStop, if set, is called with the outcome while the test bed is still up.
@@ -76,12 +78,18 @@ func (s Session) Run(ctx context.Context) (outcome Outcome, err error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	runs, err := Run(ctx, bed, s.jobs(), s.Options)
-	if runs == nil {
+	var results []report.Scenario
+	if s.CrashStride > 0 {
+		// A sweep's runs are not the suite's scenarios, so they say nothing of profiles.
+		s.Suite = nil
+		results, err = s.sweep(ctx, bed)
+	} else if results, err = Run(ctx, bed, s.jobs(), s.Options); results != nil {
+		results = s.results(results)
+	}
+	if results == nil {
 		return Outcome{}, err
 	}
 
-	results := s.results(runs)
 	outcome.Stale = applyKnownFailures(results, bed.Target.KnownFailures)
 	outcome.Report = &report.Report{
 		SchemaVersion: report.SchemaVersion, SuiteVersion: version.String(),

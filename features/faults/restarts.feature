@@ -1,0 +1,57 @@
+@faults @exclusive
+Feature: An implementation that is killed
+  All state is in the cluster, so an implementation may be killed at any moment and carry on.
+
+  @extended @id:fault-down
+  Scenario: What changed while the target was down is acted on when it is back
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And the target is killed
+    And the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    And the catalog's ServiceAccount is deleted
+    When the target is started again
+    Then the catalog's ServiceAccount has been replaced within 30 seconds
+    And "lantern" 1.1.0 is installed
+    And there are 2 InstallPlans
+
+  @extended @id:fault-killed-while-installing
+  Scenario: An install that was under way is finished, not begun again
+    Given a catalog offering:
+      | package | version | readiness gate |
+      | lantern | 1.0.0   | yes            |
+    And a subscription to "lantern" is created
+    And "lantern" 1.0.0 is in phase Installing with reason InstallWaiting
+    And the target is killed
+    And the pods of "lantern" are released
+    When the target is started again
+    Then "lantern" 1.0.0 is installed within 30 seconds
+    And the Deployment "lantern" has never been replaced
+    And there is 1 InstallPlan
+
+  # "run --crash-sweep" repeats this one, killing the target after its 1st, 2nd, ... write.
+  @extended @crash-sweep @id:fault-end-state
+  Scenario: An install and an upgrade leave one of everything, and nothing of the old version
+    Given a bundle-image catalog offering:
+      | package | version | replaces | provides | permissions    | cluster permissions |
+      | lantern | 1.0.0   |          | Widget   | get configmaps | list nodes          |
+      | lantern | 1.1.0   | 1.0.0    | Widget   | get secrets    | list namespaces     |
+    When a subscription to "lantern" is created with:
+      | starting version | 1.0.0 |
+    Then "lantern" 1.1.0 is installed
+    And the subscription to "lantern" is AtLatestKnown with 1.1.0 installed
+    And the install plan for "lantern" 1.0.0 is in phase Complete
+    And the install plan for "lantern" 1.1.0 is in phase Complete
+    And there are 2 InstallPlans
+    And there is 1 ClusterServiceVersion
+    And there is 1 Deployment
+    And there is 1 Pod labelled "olm.catalogSource=main"
+    And there are 0 Roles labelled "olm.owner=lantern.v1.0.0"
+    And there are 0 ClusterRoles labelled "olm.owner=lantern.v1.0.0"
+    And there are 0 ClusterRoleBindings labelled "olm.owner=lantern.v1.0.0"
+    And the ServiceAccount "lantern" may list "namespaces" everywhere
+    And the ServiceAccount "lantern" may not list "nodes" everywhere
+    And the Operator "lantern.home" shows "lantern" 1.1.0 as Succeeded

@@ -1,0 +1,42 @@
+@faults
+Feature: Requests that fail
+  The API server may refuse any write, a reply may be lost after the write was made, and a catalog may
+  hang up. A retry must reach the same end as if nothing had happened.
+
+  @extended @id:fault-write-fails
+  Scenario Outline: An install and an upgrade end well although each write first <mishap>
+    Given a catalog offering:
+      | package | version | replaces | permissions    |
+      | lantern | 1.0.0   |          | get configmaps |
+      | lantern | 1.1.0   | 1.0.0    | get configmaps |
+    And each write by the target first <mishap>
+    When a subscription to "lantern" is created with:
+      | starting version | 1.0.0 |
+    Then "lantern" 1.1.0 is installed
+    And the subscription to "lantern" is AtLatestKnown with 1.1.0 installed
+    And "lantern" 1.0.0 does not exist
+    And the fault has struck
+    And there are 2 InstallPlans
+
+    Examples:
+      | mishap          |
+      | meets 409       |
+      | meets 429       |
+      | meets 500       |
+      | loses its reply |
+
+  @extended @id:fault-listing-broken
+  Scenario: Half a listing is never taken for the whole catalog
+    Given a catalog offering:
+      | package | version |
+      | beacon  | 1.0.0   |
+    And the catalog breaks off its listings
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.0.0   |          |
+      | lantern | 1.1.0   | 1.0.0    |
+    And a subscription to "lantern" is created
+    Then the fault has struck
+    When the fault ends
+    Then "lantern" 1.1.0 is installed
+    And "lantern" 1.0.0 has never existed
