@@ -1,0 +1,62 @@
+package deployment
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+const (
+	// restartAnnotation is how "kubectl rollout restart" asks for new pods.
+	restartAnnotation = "kubectl.kubernetes.io/restartedAt"
+	// configuredAnnotation lists the annotations that came from the config, so that they can be withdrawn.
+	configuredAnnotation = "olmconform.io/configured-annotations"
+)
+
+// Update changes live as far as it departs from want, which Render made.
+//
+// It leaves what administrators do on purpose: a rollout restart, and a replica
+// count, which holds until the CSV or its config next changes.
+func Update(live, want *appsv1.Deployment) {
+	spec := want.Spec.DeepCopy()
+	sameRequest := live.Labels[specHashLabel] == want.Labels[specHashLabel]
+	if sameRequest || spec.Replicas == nil {
+		spec.Replicas = live.Spec.Replicas
+	}
+	if restarted, ok := live.Spec.Template.Annotations[restartAnnotation]; ok {
+		spec.Template.Annotations = kube.Merge(spec.Template.Annotations, map[string]string{restartAnnotation: restarted})
+	}
+	if !sameRequest || !kube.Satisfies(&live.Spec, spec) {
+		live.Spec = *spec
+	}
+	live.Labels = kube.Merge(live.Labels, want.Labels)
+	updateAnnotations(live, want.Annotations)
+}
+
+func updateAnnotations(live *appsv1.Deployment, configured map[string]string) {
+	for key := range strings.SplitSeq(live.Annotations[configuredAnnotation], ",") {
+		delete(live.Annotations, key)
+	}
+	delete(live.Annotations, configuredAnnotation)
+	if len(configured) > 0 {
+		keys := strings.Join(slices.Sorted(maps.Keys(configured)), ",")
+		live.Annotations = kube.Merge(live.Annotations, configured, map[string]string{configuredAnnotation: keys})
+	}
+}
+
+// IsCurrent reports whether Update would leave live as it is.
+func IsCurrent(live, want *appsv1.Deployment) bool {
+	updated := live.DeepCopy()
+	Update(updated, want)
+	return equality.Semantic.DeepEqual(live, updated)
+}
+
+// MustRecreate reports whether want changes the selector, which no update may.
+func MustRecreate(live, want *appsv1.Deployment) bool {
+	return !equality.Semantic.DeepEqual(live.Spec.Selector, want.Spec.Selector)
+}
