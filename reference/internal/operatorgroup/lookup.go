@@ -1,0 +1,72 @@
+package operatorgroup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+const (
+	// byReach indexes groups by their own namespace and their targets.
+	byReach = "operatorgroup.reach"
+	// bySelector holds, under "true", the groups that select their targets by label.
+	bySelector = "operatorgroup.selector"
+)
+
+func addIndexes(mgr ctrl.Manager) error {
+	return errors.Join(
+		kube.Index(mgr, &operatorsv1.OperatorGroup{}, byReach, reach),
+		kube.Index(mgr, &operatorsv1.OperatorGroup{}, bySelector, func(group *operatorsv1.OperatorGroup) []string {
+			return []string{strconv.FormatBool(usesSelector(group))}
+		}),
+	)
+}
+
+func reach(group *operatorsv1.OperatorGroup) []string {
+	return append([]string{group.Namespace}, group.Status.Namespaces...)
+}
+
+// In returns the groups in a namespace, from the cache.
+func In(ctx context.Context, cache client.Reader, namespace string) []*operatorsv1.OperatorGroup {
+	return kube.Matches(ctx, cache, &operatorsv1.OperatorGroup{}, client.InNamespace(namespace))
+}
+
+// Reaching returns the groups that are in a namespace or list it as a target.
+func Reaching(ctx context.Context, cache client.Reader, namespace string) []*operatorsv1.OperatorGroup {
+	return kube.Matches(ctx, cache, &operatorsv1.OperatorGroup{}, client.MatchingFields{byReach: namespace})
+}
+
+// Rivals returns the groups elsewhere that share a namespace with group, in a stable order.
+func Rivals(ctx context.Context, cache client.Reader, group *operatorsv1.OperatorGroup) []*operatorsv1.OperatorGroup {
+	var rivals []*operatorsv1.OperatorGroup
+	if slices.Contains(group.Status.Namespaces, metav1.NamespaceAll) {
+		rivals = In(ctx, cache, metav1.NamespaceAll)
+	} else {
+		for _, namespace := range append(reach(group), metav1.NamespaceAll) {
+			rivals = append(rivals, Reaching(ctx, cache, namespace)...)
+		}
+	}
+	rivals = slices.DeleteFunc(rivals, func(rival *operatorsv1.OperatorGroup) bool { return rival.Namespace == group.Namespace })
+	slices.SortFunc(rivals, func(a, b *operatorsv1.OperatorGroup) int { return cmp.Compare(a.UID, b.UID) })
+	return slices.CompactFunc(rivals, func(a, b *operatorsv1.OperatorGroup) bool { return a.UID == b.UID })
+}
+
+// Affected returns the namespaces in which a change to group may alter membership.
+func Affected(ctx context.Context, cache client.Reader, group *operatorsv1.OperatorGroup) []string {
+	namespaces := []string{group.Namespace}
+	if len(claimsOf(group)) > 0 {
+		for _, rival := range Rivals(ctx, cache, group) {
+			namespaces = append(namespaces, rival.Namespace)
+		}
+	}
+	return namespaces
+}

@@ -1,0 +1,130 @@
+package requirement
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	"k8s.io/apiserver/pkg/authentication/user"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+const (
+	// ByAPI indexes CSVs by the names of the CRDs and APIServices that they own or need.
+	ByAPI = "requirement.api"
+	// bySubject indexes bindings by the users and groups that they name, and CSVs by those that their accounts are.
+	bySubject = "requirement.subject"
+	// byRole indexes bindings by the name of their role.
+	byRole = "requirement.role"
+)
+
+func addIndexes(mgr ctrl.Manager) error {
+	return errors.Join(
+		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, ByAPI, apiNames),
+		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, bySubject, func(csv *v1alpha1.ClusterServiceVersion) []string {
+			var all []string
+			for _, name := range AccountNames(csv) {
+				all = append(all, identities(csv.Namespace, name)...)
+			}
+			return all
+		}),
+		kube.Index(mgr, &rbacv1.RoleBinding{}, bySubject, func(b *rbacv1.RoleBinding) []string { return subjectNames(b.Namespace, b.Subjects) }),
+		kube.Index(mgr, &rbacv1.RoleBinding{}, byRole, func(b *rbacv1.RoleBinding) []string { return []string{b.RoleRef.Name} }),
+		kube.Index(mgr, &rbacv1.ClusterRoleBinding{}, bySubject, func(b *rbacv1.ClusterRoleBinding) []string { return subjectNames("", b.Subjects) }),
+		kube.Index(mgr, &rbacv1.ClusterRoleBinding{}, byRole, func(b *rbacv1.ClusterRoleBinding) []string { return []string{b.RoleRef.Name} }),
+	)
+}
+
+// Watch makes a controller of CSVs reconcile those whose requirements may have come or gone.
+func (c *Checker) Watch(b *builder.Builder) {
+	concerned := handler.EnqueueRequestsFromMapFunc(c.concerned)
+	b.Watches(&apiextensionsv1.CustomResourceDefinition{}, concerned, builder.WithPredicates(predicate.Funcs{UpdateFunc: crdChanged}))
+	for _, kind := range []client.Object{
+		&apiregistrationv1.APIService{}, &corev1.ServiceAccount{},
+		&rbacv1.Role{}, &rbacv1.RoleBinding{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{},
+	} {
+		b.Watches(kind, concerned)
+	}
+}
+
+// crdChanged passes over metadata. Every install writes that, and would wake all the others that share the CRD.
+func crdChanged(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(*apiextensionsv1.CustomResourceDefinition), e.ObjectNew.(*apiextensionsv1.CustomResourceDefinition)
+	return before.Generation != after.Generation || isEstablished(before) != isEstablished(after)
+}
+
+func (c *Checker) concerned(ctx context.Context, obj client.Object) []reconcile.Request {
+	csvs := func(index, key string) []reconcile.Request {
+		opts := []client.ListOption{client.MatchingFields{index: key}, client.InNamespace(obj.GetNamespace())}
+		return kube.Requests(kube.Matches(ctx, c.client, &v1alpha1.ClusterServiceVersion{}, opts...))
+	}
+	var subjects []string
+	var requests []reconcile.Request
+	switch obj := obj.(type) {
+	case *corev1.ServiceAccount:
+		subjects = []string{serviceaccount.MakeUsername(obj.Namespace, obj.Name)}
+	case *rbacv1.RoleBinding:
+		subjects = subjectNames(obj.Namespace, obj.Subjects)
+	case *rbacv1.ClusterRoleBinding:
+		subjects = subjectNames("", obj.Subjects)
+	case *rbacv1.Role, *rbacv1.ClusterRole:
+		opts := []client.ListOption{client.MatchingFields{byRole: obj.GetName()}, client.InNamespace(obj.GetNamespace())}
+		for _, kind := range []client.Object{&rbacv1.RoleBinding{}, &rbacv1.ClusterRoleBinding{}} {
+			for _, binding := range kube.Matches(ctx, c.client, kind, opts...) {
+				requests = append(requests, c.concerned(ctx, binding)...)
+			}
+		}
+	default:
+		return csvs(ByAPI, obj.GetName())
+	}
+	for _, subject := range subjects {
+		requests = append(requests, csvs(bySubject, subject)...)
+	}
+	return requests
+}
+
+func apiNames(csv *v1alpha1.ClusterServiceVersion) []string {
+	var names []string
+	for _, crd := range csv.GetAllCRDDescriptions() {
+		names = append(names, crd.Name)
+	}
+	for _, api := range slices.Concat(csv.Spec.APIServiceDefinitions.Owned, csv.Spec.APIServiceDefinitions.Required) {
+		names = append(names, api.GetName())
+	}
+	// Every group and version has an APIService, whoever serves it.
+	for _, gvk := range csv.Spec.NativeAPIs {
+		names = append(names, gvk.Version+"."+gvk.Group)
+	}
+	return names
+}
+
+// identities returns the user and the groups as which a ServiceAccount is authorized.
+func identities(namespace, name string) []string {
+	return append(serviceaccount.MakeGroupNames(namespace), serviceaccount.MakeUsername(namespace, name), user.AllAuthenticated)
+}
+
+func subjectNames(bindingNamespace string, subjects []rbacv1.Subject) []string {
+	names := make([]string, len(subjects))
+	for i, subject := range subjects {
+		names[i] = subject.Name
+		if subject.Kind == rbacv1.ServiceAccountKind {
+			names[i] = serviceaccount.MakeUsername(cmp.Or(subject.Namespace, bindingNamespace), subject.Name)
+		}
+	}
+	return names
+}
