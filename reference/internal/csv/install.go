@@ -1,0 +1,138 @@
+package csv
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/deployment"
+	"github.com/olmconform/olmconform/reference/internal/grant"
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+// installer makes one pass over the components of a CSV that may run.
+type installer struct {
+	csv       *clusterServiceVersion
+	ancestors []*clusterServiceVersion
+	group     *operatorsv1.OperatorGroup
+	record    grant.Record
+	// own has the controller's rights, and scoped those of the group's ServiceAccount if it names one.
+	own, scoped kube.Client
+
+	// wanted holds every component that the pass came across. The CSV's others are pruned.
+	wanted  sets.Set[corev1.ObjectReference]
+	rollout rollout
+	// incomplete says that some rights could not be given, which does not stop the install.
+	incomplete bool
+}
+
+func (r reconciler) newInstaller(ctx context.Context, f facts) (*installer, error) {
+	record, err := r.grants.Get(ctx, f.csv)
+	if err != nil {
+		return nil, err
+	}
+	scoped, err := r.client.As(f.group.Namespace, f.group.Spec.ServiceAccountName)
+	return &installer{
+		csv: f.csv, ancestors: f.ancestors, group: f.group, record: record,
+		own: r.client, scoped: scoped, wanted: sets.New[corev1.ObjectReference](),
+	}, err
+}
+
+// install applies what a pod needs before the pod, and what calls it afterwards.
+func (i *installer) install(ctx context.Context) error {
+	if err := i.grantInTargets(ctx); err != nil {
+		return err
+	}
+	i.csv.Status.CertsLastUpdated, i.csv.Status.CertsRotateAt = nil, nil
+	for _, entry := range i.csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
+		certificate, err := i.prepareServer(ctx, entry)
+		if err != nil {
+			return err
+		}
+		if err := i.deploy(ctx, entry, certificate); err != nil {
+			return err
+		}
+		if err := i.registerServer(ctx, entry.Name, certificate); err != nil {
+			return err
+		}
+	}
+	if err := i.grantToUsers(ctx); err != nil {
+		return err
+	}
+	return prune(ctx, i.own, i.csv, func(obj client.Object) bool { return i.wanted.Has(referenceTo(obj)) })
+}
+
+func (i *installer) deploy(ctx context.Context, entry v1alpha1.StrategyDeploymentSpec, certificate *corev1.Secret) error {
+	cached, err := kube.Peek[appsv1.Deployment](ctx, i.own, i.csv.Namespace, entry.Name)
+	if err != nil {
+		return err
+	}
+	want, err := i.render(ctx, i.own, entry, certificate)
+	if err == nil && (cached == nil || !deployment.IsCurrent(cached, want)) {
+		// No revision may go out with a config that the cache has yet to hear of.
+		want, err = i.render(ctx, i.own.Live, entry, certificate)
+	}
+	if err != nil {
+		return err
+	}
+
+	live := blank(want)
+	var generation int64
+	err = i.apply(ctx, live, func() error {
+		if generation = live.Generation; exists(live) && deployment.MustRecreate(live, want) {
+			return i.makeWay(ctx, live, want)
+		}
+		deployment.Update(live, want)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	i.rollout.changed = i.rollout.changed || live.Generation != generation
+	i.rollout.health = i.rollout.health.Worse(deployment.HealthOf(live))
+	return nil
+}
+
+func (i *installer) render(ctx context.Context, reader client.Reader, entry v1alpha1.StrategyDeploymentSpec, certificate *corev1.Secret) (*appsv1.Deployment, error) {
+	subscriptions, err := kube.Find(ctx, reader, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))
+	if err != nil {
+		return nil, err
+	}
+	return deployment.Render(i.csv, entry, configOf(i.csv, subscriptions), certificate)
+}
+
+// configOf returns the config of csv's Subscription: the one whose status names
+// it or, since a status can lag or be lost, the one whose package it was installed for.
+func configOf(csv *clusterServiceVersion, subscriptions []*v1alpha1.Subscription) *v1alpha1.SubscriptionConfig {
+	var config *v1alpha1.SubscriptionConfig
+	slices.SortFunc(subscriptions, func(a, b *v1alpha1.Subscription) int { return cmp.Compare(a.Name, b.Name) })
+	for _, sub := range subscriptions {
+		if sub.Spec == nil {
+			continue
+		}
+		if sub.Status.InstalledCSV == csv.Name || sub.Status.CurrentCSV == csv.Name {
+			return sub.Spec.Config
+		}
+		if _, ok := csv.Labels[kube.ComponentLabel(sub.Spec.Package, sub.Namespace)]; ok {
+			config = sub.Spec.Config
+		}
+	}
+	return config
+}
+
+// makeWay deletes a Deployment that cannot be updated to want, once want is known to be valid.
+func (i *installer) makeWay(ctx context.Context, live, want *appsv1.Deployment) error {
+	// The API server validates before it looks for a namesake.
+	if err := i.scoped.Create(ctx, want.DeepCopy(), client.DryRunAll); err != nil && !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return cmp.Or[error](i.scoped.Remove(ctx, live), kube.ErrStale)
+}

@@ -1,0 +1,63 @@
+package csv
+
+import (
+	"testing"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+func TestCopiedMarksProveNothing(t *testing.T) {
+	csv := &clusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "v1", UID: "1"}}
+	applied := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "applied"}}
+	own(applied, csv)
+	forged, namesake := applied.DeepCopy(), csv.DeepCopy()
+	forged.Name, namesake.UID = "cluster-admin", "2"
+
+	if !isApplied(applied, csv) {
+		t.Error("its own component is not recognised")
+	}
+	if isApplied(forged, csv) {
+		t.Error("an object with copied labels and annotations is taken for a component")
+	}
+	if isApplied(applied, namesake) {
+		t.Error("a CSV of the same name is taken for the owner")
+	}
+}
+
+func TestOwnHandsOverOnlyFromCSVs(t *testing.T) {
+	next := &clusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "v2", UID: "2"}}
+	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", OwnerReferences: []metav1.OwnerReference{
+		{Kind: v1alpha1.ClusterServiceVersionKind, Name: "v1", UID: "1"}, {Kind: "ConfigMap", Name: "theirs", UID: "3"},
+	}}}
+	own(d, next)
+	if refs := d.OwnerReferences; len(refs) != 2 || refs[0].Name != "theirs" || refs[1].Name != "v2" {
+		t.Errorf("owners are %v, want theirs and v2", refs)
+	}
+}
+
+func TestConfigOf(t *testing.T) {
+	subscription := func(pkg, current string) *v1alpha1.Subscription {
+		return &v1alpha1.Subscription{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: pkg},
+			Spec:       &v1alpha1.SubscriptionSpec{Package: pkg, Config: &v1alpha1.SubscriptionConfig{}},
+			Status:     v1alpha1.SubscriptionStatus{CurrentCSV: current},
+		}
+	}
+	csv := &clusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Name: "v1", Labels: map[string]string{kube.ComponentLabel("lamp", "ns"): ""}}}
+	late, naming, unrelated := subscription("lamp", ""), subscription("wick", "v1"), subscription("oil", "other")
+
+	if got := configOf(csv, []*v1alpha1.Subscription{unrelated, late, {}}); got != late.Spec.Config {
+		t.Error("a Subscription without a status is not found by its package")
+	}
+	if got := configOf(csv, []*v1alpha1.Subscription{late, naming}); got != naming.Spec.Config {
+		t.Error("a label won over a status")
+	}
+	if got := configOf(csv, []*v1alpha1.Subscription{unrelated}); got != nil {
+		t.Error("another package's config was taken")
+	}
+}

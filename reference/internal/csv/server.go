@@ -1,0 +1,116 @@
+package csv
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/access"
+	"github.com/olmconform/olmconform/reference/internal/certs"
+	"github.com/olmconform/olmconform/reference/internal/deployment"
+	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/requirement"
+	"github.com/olmconform/olmconform/reference/internal/serving"
+)
+
+// prepareServer gives a Deployment that serves webhooks or APIs its Service,
+// rights and certificate. It returns the certificate's Secret, or nil for any other Deployment.
+func (i *installer) prepareServer(ctx context.Context, entry v1alpha1.StrategyDeploymentSpec) (*corev1.Secret, error) {
+	service := serving.Service(i.csv, entry)
+	if service == nil {
+		return nil, nil
+	}
+	if _, err := i.converge(ctx, service); err != nil {
+		return nil, err
+	}
+	if err := i.grant(ctx, access.ForServer(i.csv, i.record, entry)); err != nil {
+		return nil, err
+	}
+
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: i.csv.Namespace, Name: serving.SecretName(entry.Name)}}
+	var term certs.Term
+	err := i.apply(ctx, secret, func() (err error) {
+		old := secret.Data
+		term, err = certs.Refresh(secret, service.Name, time.Now())
+		i.rollout.rotated = i.rollout.rotated || (old != nil && !equality.Semantic.DeepEqual(old, secret.Data))
+		return err
+	})
+	if status := &i.csv.Status; status.CertsRotateAt == nil || term.RotateAt.Before(status.CertsRotateAt.Time) {
+		status.CertsLastUpdated, status.CertsRotateAt = &metav1.Time{Time: term.Issued}, &metav1.Time{Time: term.RotateAt}
+	}
+	return secret, err
+}
+
+// registerServer tells the API server of the webhooks and APIs that the named Deployment serves.
+func (i *installer) registerServer(ctx context.Context, name string, certificate *corev1.Secret) error {
+	for _, webhook := range i.csv.Spec.WebhookDefinitions {
+		if webhook.DeploymentName == name {
+			if err := i.registerWebhook(ctx, webhook, certificate.Data[certs.CAKey]); err != nil {
+				return err
+			}
+		}
+	}
+	for _, api := range i.csv.GetOwnedAPIServiceDescriptions() {
+		if api.DeploymentName == name {
+			if err := i.registerAPI(ctx, api, certificate.Data[certs.CAKey]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (i *installer) registerWebhook(ctx context.Context, webhook v1alpha1.WebhookDescription, caBundle []byte) error {
+	if webhook.Type == v1alpha1.ConversionWebhook {
+		return i.registerConversion(ctx, webhook, caBundle)
+	}
+	targets, err := i.group.NamespaceLabelSelector()
+	if err != nil {
+		return err
+	}
+	webhook.Rules = serving.Confine(i.csv, webhook.Rules, i.record.Webhooks)
+	_, err = i.converge(ctx, serving.Admission(i.csv.Namespace, webhook, targets, caBundle))
+	return err
+}
+
+func (i *installer) registerAPI(ctx context.Context, api v1alpha1.APIServiceDescription, caBundle []byte) error {
+	want := serving.APIService(api, i.csv.Namespace, serving.ServiceName(api.DeploymentName), caBundle)
+	if config := configOf(i.csv, kube.Matches(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))); config != nil {
+		want.Annotations = config.Annotations
+	}
+	live, err := i.converge(ctx, want)
+	if err == nil && !requirement.IsAvailable(live.(*apiregistrationv1.APIService)) {
+		unavailable := deployment.Health{State: deployment.Unavailable, Message: fmt.Sprintf("waiting for APIService %s to become available", want.Name)}
+		// Behind a Deployment that is not ready, this is no news.
+		i.rollout.health = cmp.Or(i.rollout.health, unavailable)
+	}
+	return err
+}
+
+func (i *installer) registerConversion(ctx context.Context, webhook v1alpha1.WebhookDescription, caBundle []byte) error {
+	for _, name := range webhook.ConversionCRDs {
+		crd, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, i.own, "", name)
+		if crd != nil && serving.Converter(i.csv, name) == webhook.GenerateName {
+			err = setConversion(ctx, i.scoped, crd, serving.Conversion(i.csv.Namespace, webhook, caBundle))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setConversion(ctx context.Context, c kube.Client, before *apiextensionsv1.CustomResourceDefinition, conversion *apiextensionsv1.CustomResourceConversion) error {
+	crd := before.DeepCopy()
+	crd.Spec.Conversion = conversion
+	return c.PatchChange(ctx, before, crd)
+}

@@ -1,0 +1,132 @@
+package csvcopy
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+const (
+	// byTarget indexes originals by the namespaces that get their copies.
+	byTarget = "csvcopy.target"
+	// byOriginal indexes copies by their original's namespace and name.
+	byOriginal = "csvcopy.original"
+)
+
+// reconciler is asked about one place for a copy: a namespace and a CSV's name.
+type reconciler struct{ client kube.Client }
+
+// Setup adds the controllers of copied CSVs and of the OLMConfig that can switch them off.
+func Setup(mgr ctrl.Manager) error {
+	r := reconciler{kube.NewClient(mgr)}
+	return errors.Join(
+		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, byTarget, targetsOf),
+		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, byOriginal, func(csv *v1alpha1.ClusterServiceVersion) []string {
+			return []string{csv.Labels[v1alpha1.CopiedLabelKey] + "/" + csv.Name}
+		}),
+		setupConfig(mgr),
+		kube.NewController(mgr, "csvcopy").
+			For(&v1alpha1.ClusterServiceVersion{}).
+			Watches(&v1alpha1.ClusterServiceVersion{}, handler.EnqueueRequestsFromMapFunc(r.placesOf)).
+			Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.placesIn)).
+			Watches(&operatorsv1.OLMConfig{}, handler.EnqueueRequestsFromMapFunc(r.switchablePlaces), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+			Complete(kube.Quiet(r)),
+	)
+}
+
+func targeting(ctx context.Context, cache client.Reader, namespace string) []*v1alpha1.ClusterServiceVersion {
+	return kube.Originals(ctx, cache, client.MatchingFields{byTarget: namespace})
+}
+
+func place(namespace, name string) reconcile.Request {
+	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}
+}
+
+func (r reconciler) placesOf(ctx context.Context, csv client.Object) []reconcile.Request {
+	var places []reconcile.Request
+	for _, target := range targetsOf(csv.(*v1alpha1.ClusterServiceVersion)) {
+		if target != metav1.NamespaceAll {
+			places = append(places, place(target, csv.GetName()))
+			continue
+		}
+		for _, namespace := range kube.Matches(ctx, r.client, &corev1.Namespace{}) {
+			places = append(places, place(namespace.Name, csv.GetName()))
+		}
+	}
+	return places
+}
+
+func (r reconciler) placesIn(ctx context.Context, namespace client.Object) []reconcile.Request {
+	var places []reconcile.Request
+	for _, csv := range slices.Concat(targeting(ctx, r.client, namespace.GetName()), targeting(ctx, r.client, metav1.NamespaceAll)) {
+		places = append(places, place(namespace.GetName(), csv.Name))
+	}
+	return places
+}
+
+func (r reconciler) switchablePlaces(ctx context.Context, _ client.Object) []reconcile.Request {
+	var places []reconcile.Request
+	for _, csv := range targeting(ctx, r.client, metav1.NamespaceAll) {
+		places = append(places, r.placesOf(ctx, csv)...)
+	}
+	return places
+}
+
+func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	cached, err := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, r.client, req.Namespace, req.Name)
+	if err != nil || (cached != nil && !kube.IsCopy(cached)) {
+		return reconcile.Result{}, err
+	}
+	namespace, err := kube.Peek[corev1.Namespace](ctx, r.client, "", req.Namespace)
+	if namespace == nil || namespace.DeletionTimestamp != nil {
+		return reconcile.Result{}, err
+	}
+	config, err := kube.Peek[operatorsv1.OLMConfig](ctx, r.client, "", kube.ConfigName)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	originals := targeting(ctx, r.client, req.Namespace)
+	if config.CopiedCSVsAreEnabled() {
+		originals = append(originals, targeting(ctx, r.client, metav1.NamespaceAll)...)
+	}
+	originals = slices.DeleteFunc(originals, func(csv *v1alpha1.ClusterServiceVersion) bool {
+		return csv.Name != req.Name || csv.Namespace == req.Namespace
+	})
+	return reconcile.Result{}, r.apply(ctx, cached, copyOf(originals, req.Namespace))
+}
+
+// apply compares digests, which are all that the cache has of a copy.
+func (r reconciler) apply(ctx context.Context, cached, want *v1alpha1.ClusterServiceVersion) error {
+	switch {
+	case want == nil && cached == nil:
+		return nil
+	case want == nil:
+		return r.client.Remove(ctx, cached)
+	case cached == nil:
+		// The new copy's event brings its status.
+		return r.client.Create(ctx, want.DeepCopy())
+	}
+	digests := kube.Digests(want)
+	want.UID, want.ResourceVersion = cached.UID, cached.ResourceVersion
+	switch {
+	case cached.Annotations[kube.StatusDigest] != digests[kube.StatusDigest]:
+		return r.client.UpdateStatus(ctx, cached, want.DeepCopy())
+	case cached.Annotations[kube.ContentDigest] != digests[kube.ContentDigest]:
+		return r.client.Update(ctx, want.DeepCopy())
+	default:
+		return nil
+	}
+}

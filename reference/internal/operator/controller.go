@@ -1,0 +1,117 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+const (
+	// byComponentKey indexes components by their label keys, and Operators by the key that they select.
+	byComponentKey = "operator.key"
+	// settle gathers the burst of events from one install into one write.
+	settle = 250 * time.Millisecond
+)
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+type reconciler struct{ client kube.Client }
+
+// Setup adds the controller of Operators, and those that label their components.
+func Setup(mgr ctrl.Manager) error {
+	r := reconciler{kube.NewClient(mgr)}
+	errs := []error{kube.Index(mgr, &operatorsv1.Operator{}, byComponentKey, func(operator *operatorsv1.Operator) []string {
+		return []string{kube.ComponentKey(operator.Name)}
+	})}
+	changes := handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { r.enqueue(ctx, q, componentKeys(e.Object)) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { r.enqueue(ctx, q, componentKeys(e.Object)) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			r.enqueue(ctx, q, changedKeys(e.ObjectOld, e.ObjectNew))
+		},
+	}
+	b := kube.NewController(mgr, "operator").Watches(&operatorsv1.Operator{}, settled(itself))
+	for _, kind := range componentKinds {
+		errs = append(errs, kube.Index(mgr, kind, byComponentKey, componentKeys))
+		b.Watches(kind, changes)
+	}
+	return errors.Join(append(errs, b.Complete(kube.Quiet(r)), setupAdoption(mgr))...)
+}
+
+// settled is handler.EnqueueRequestsFromMapFunc with a delay of settle.
+func settled(concerned handler.MapFunc) handler.Funcs {
+	enqueue := func(ctx context.Context, obj client.Object, q queue) {
+		for _, request := range concerned(ctx, obj) {
+			q.AddAfter(request, settle)
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { enqueue(ctx, e.Object, q) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { enqueue(ctx, e.ObjectNew, q) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { enqueue(ctx, e.Object, q) },
+	}
+}
+
+func itself(_ context.Context, obj client.Object) []reconcile.Request {
+	return kube.Requests([]client.Object{obj})
+}
+
+// changedKeys returns the keys of the Operators that an update concerns. A
+// shared CRD gains a label with each install, which is no news to the other Operators.
+func changedKeys(before, after client.Object) []string {
+	had, has := sets.New(componentKeys(before)...), sets.New(componentKeys(after)...)
+	if len(had)+len(has) == 0 || equality.Semantic.DeepEqual(conditionsOf(before), conditionsOf(after)) {
+		return had.SymmetricDifference(has).UnsortedList()
+	}
+	return had.Union(has).UnsortedList()
+}
+
+func (r reconciler) enqueue(ctx context.Context, q queue, keys []string) {
+	for _, key := range keys {
+		// Operators with longer names select the same key.
+		requests := kube.Requests(kube.Matches(ctx, r.client, &operatorsv1.Operator{}, client.MatchingFields{byComponentKey: key}))
+		for _, request := range append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Name: strings.TrimPrefix(key, kube.ComponentPrefix)}}) {
+			q.AddAfter(request, settle)
+		}
+	}
+}
+
+func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	key := kube.ComponentKey(req.Name)
+	var components []client.Object
+	for _, kind := range componentKinds {
+		components = append(components, kube.Matches(ctx, r.client, kind, client.MatchingFields{byComponentKey: key})...)
+	}
+	before, err := kube.Peek[operatorsv1.Operator](ctx, r.client, "", req.Name)
+	// An Operator is only a view, so it comes back for as long as it has something to show.
+	if before == nil && err == nil && len(components) > 0 && isAutomatic(req.Name) {
+		before = &operatorsv1.Operator{ObjectMeta: metav1.ObjectMeta{Name: req.Name}}
+		err = r.client.Create(ctx, before)
+	}
+	if before == nil || err != nil {
+		return reconcile.Result{}, err
+	}
+	operator := before.DeepCopy()
+	operator.Status.Components = describe(key, components).DeepCopy()
+	return reconcile.Result{}, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, operator))
+}
+
+// isAutomatic reports whether an Operator of this name is made from a label. Not every label key is a valid name.
+func isAutomatic(name string) bool {
+	return kube.ComponentKey(name) == kube.ComponentPrefix+name && len(validation.IsDNS1123Subdomain(name)) == 0
+}

@@ -1,0 +1,52 @@
+// Package operatorcondition gives each CSV an OperatorCondition, through which its operator can put off an upgrade.
+package operatorcondition
+
+import (
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/olmconform/olmconform/reference/internal/requirement"
+)
+
+// Objection returns why the operator that condition speaks for must not be upgraded now, or "".
+// An administrator's override wins over the operator's own word.
+func Objection(condition *operatorsv2.OperatorCondition) string {
+	if condition == nil {
+		return ""
+	}
+	if override := meta.FindStatusCondition(condition.Spec.Overrides, operatorsv2.Upgradeable); override != nil {
+		if override.Status == metav1.ConditionTrue {
+			return ""
+		}
+		return "an override says that the operator is not upgradeable: " + override.Message
+	}
+	// The spec, not its mirror in the status, which may be behind.
+	if own := meta.FindStatusCondition(condition.Spec.Conditions, operatorsv2.Upgradeable); own != nil && own.Status == metav1.ConditionFalse {
+		return "the operator is not upgradeable: " + own.Message
+	}
+	return ""
+}
+
+// describe fills in the part of the spec that comes from the CSV.
+func describe(spec *operatorsv2.OperatorConditionSpec, csv *v1alpha1.ClusterServiceVersion) {
+	spec.ServiceAccounts = slices.DeleteFunc(requirement.AccountNames(csv), func(name string) bool { return name == "" })
+	if len(spec.ServiceAccounts) == 0 {
+		spec.ServiceAccounts = []string{"default"}
+	}
+	spec.Deployments = nil
+	for _, entry := range csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
+		spec.Deployments = append(spec.Deployments, entry.Name)
+	}
+}
+
+// mirror makes the status say what the spec does, and no more.
+func mirror(condition *operatorsv2.OperatorCondition) {
+	condition.Status.Conditions = slices.Clone(condition.Spec.Conditions)
+	for i := range condition.Status.Conditions {
+		condition.Status.Conditions[i].ObservedGeneration = condition.Generation
+	}
+}
