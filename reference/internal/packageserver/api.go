@@ -1,0 +1,126 @@
+package packageserver
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/olmconform/olmconform/reference/internal/catalogcache"
+)
+
+const kind = "PackageManifest"
+
+var (
+	groupVersion = schema.GroupVersion{Group: "packages.operators.coreos.com", Version: "v1"}
+	resource     = groupVersion.WithResource("packagemanifests").GroupResource()
+)
+
+// packageAPI answers from the catalogs as they are at that moment, so it has nothing to refresh.
+type packageAPI struct {
+	catalogs        func(ctx context.Context, namespace string) ([]catalogcache.Catalog, error)
+	globalNamespace string
+}
+
+func (p packageAPI) routes() http.Handler {
+	root := "GET /apis/" + groupVersion.String()
+	namespaced := root + "/namespaces/{namespace}/" + resource.Resource
+	mux := http.NewServeMux()
+	mux.HandleFunc(root, discover)
+	mux.HandleFunc(root+"/"+resource.Resource, p.finding(list))
+	mux.HandleFunc(namespaced, p.finding(list))
+	mux.HandleFunc(namespaced+"/{name}", p.finding(get))
+	mux.HandleFunc(namespaced+"/{name}/icon", p.finding(icon))
+	return mux
+}
+
+func discover(w http.ResponseWriter, _ *http.Request) {
+	reply(w, http.StatusOK, metav1.APIResourceList{
+		TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},
+		GroupVersion: groupVersion.String(),
+		APIResources: []metav1.APIResource{
+			{Name: resource.Resource, SingularName: strings.ToLower(kind), Kind: kind, Namespaced: true, Verbs: []string{"get", "list"}},
+			{Name: resource.Resource + "/icon", Kind: kind, Namespaced: true, Verbs: []string{"get"}},
+		},
+	})
+}
+
+// finding passes the manifests that a request selects to render: at least one, if it names one.
+func (p packageAPI) finding(render func(http.ResponseWriter, *http.Request, []manifest)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		found, err := p.find(r)
+		if name := r.PathValue("name"); err == nil && name != "" && len(found) == 0 {
+			err = apierrors.NewNotFound(resource, name)
+		}
+		if err != nil {
+			status := err.Status()
+			status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+			reply(w, int(status.Code), status)
+			return
+		}
+		render(w, r, found)
+	}
+}
+
+func (p packageAPI) find(r *http.Request) ([]manifest, *apierrors.StatusError) {
+	namespace, query := r.PathValue("namespace"), r.URL.Query()
+	if watch, _ := strconv.ParseBool(query.Get("watch")); watch {
+		return nil, apierrors.NewMethodNotSupported(resource, "watch")
+	}
+	byLabel, err := labels.Parse(query.Get("labelSelector"))
+	if err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	byField, err := fields.ParseAndTransformSelector(query.Get("fieldSelector"), runtime.DefaultMetaV1FieldSelectorConversion)
+	if err != nil {
+		return nil, apierrors.NewBadRequest(err.Error())
+	}
+	if name := r.PathValue("name"); name != "" {
+		byField = fields.OneTermEqualSelector("metadata.name", name)
+	}
+	catalogs, err := p.visibleFrom(r.Context(), namespace)
+	if err != nil {
+		return nil, apierrors.NewInternalError(err)
+	}
+
+	found := []manifest{}
+	for _, catalog := range catalogs {
+		// A global catalog's packages appear as if they were in the namespace that asks.
+		shownIn := cmp.Or(namespace, catalog.Source.Namespace)
+		for _, name := range slices.Sorted(maps.Keys(catalog.Content.Packages)) {
+			if !byField.Matches(fields.Set{"metadata.name": name, "metadata.namespace": shownIn}) {
+				continue
+			}
+			m := newManifest(catalog.Source, catalog.Content.Packages[name], catalog.Content.Bundles[name], func(channel string) string {
+				bundle, _ := catalog.Head(r.Context(), name, channel) // A registry that is away must not fail the whole list.
+				return bundle.GetCsvJson()
+			})
+			m.Namespace = shownIn
+			if byLabel.Matches(labels.Set(m.Labels)) {
+				found = append(found, m)
+			}
+		}
+	}
+	return found, nil
+}
+
+// visibleFrom returns the catalogs that have served something: the namespace's own, then the global ones.
+func (p packageAPI) visibleFrom(ctx context.Context, namespace string) ([]catalogcache.Catalog, error) {
+	catalogs, err := p.catalogs(ctx, namespace)
+	if err == nil && namespace != metav1.NamespaceAll && namespace != p.globalNamespace {
+		var global []catalogcache.Catalog
+		global, err = p.catalogs(ctx, p.globalNamespace)
+		catalogs = append(catalogs, global...)
+	}
+	return slices.DeleteFunc(catalogs, func(catalog catalogcache.Catalog) bool { return catalog.Content == nil }), err
+}
