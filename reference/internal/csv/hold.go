@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,7 +30,11 @@ var unchanged = &state{}
 // hold returns the state in which a CSV must stay instead of being installed,
 // or nil. It is asked on every reconcile, so a CSV recovers as soon as the cause is gone.
 func hold(f facts) *state {
-	for _, rule := range []func(facts) *state{replaced, malformed, notMember, unmet, invalidWebhooks, ownerConflict, awaitingPredecessor} {
+	return cmp.Or(replaced(f), blocked(f))
+}
+
+func blocked(f facts) *state {
+	for _, rule := range []func(facts) *state{malformed, notMember, unmet, invalidWebhooks, ownerConflict, awaitingPredecessor} {
 		if held := rule(f); held != nil {
 			return held
 		}
@@ -113,6 +118,11 @@ func awaitingPredecessor(f facts) *state {
 		return &state{pending, v1alpha1.CSVReasonRequirementsUnknown, fmt.Sprintf("waiting for csv %s to succeed before replacing it", previous.Name)}
 	}
 	return nil
+}
+
+// isStillInCharge reports whether a CSV that is being replaced would otherwise be running.
+func (f facts) isStillInCharge() bool {
+	return f.csv.Status.Phase == replacing && hasSucceeded(f.csv) && !slices.ContainsFunc(f.descendants, hasStarted) && blocked(f) == nil
 }
 
 func (f facts) isUpgradeAhead() bool {

@@ -9,7 +9,6 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -48,6 +47,9 @@ func (r reconciler) newInstaller(ctx context.Context, f facts) (*installer, erro
 
 // install applies what a pod needs before the pod, and what calls it afterwards.
 func (i *installer) install(ctx context.Context) error {
+	if err := i.checkAPIServices(ctx); err != nil {
+		return err
+	}
 	if err := i.grantInTargets(ctx); err != nil {
 		return err
 	}
@@ -88,7 +90,7 @@ func (i *installer) deploy(ctx context.Context, entry v1alpha1.StrategyDeploymen
 	var generation int64
 	err = i.apply(ctx, live, func() error {
 		if generation = live.Generation; exists(live) && deployment.MustRecreate(live, want) {
-			return i.makeWay(ctx, live, want)
+			return i.recreate(ctx, live, want)
 		}
 		deployment.Update(live, want)
 		return nil
@@ -128,11 +130,19 @@ func configOf(csv *clusterServiceVersion, subscriptions []*v1alpha1.Subscription
 	return config
 }
 
-// makeWay deletes a Deployment that cannot be updated to want, once want is known to be valid.
-func (i *installer) makeWay(ctx context.Context, live, want *appsv1.Deployment) error {
+// recreate replaces a Deployment that cannot be updated to want, once want is
+// known to be valid. It ends the pass, whose picture of the Deployment is then out of date.
+func (i *installer) recreate(ctx context.Context, live, want *appsv1.Deployment) error {
+	fresh := blank(want)
+	deployment.Update(fresh, want)
+	own(fresh, i.csv)
+	fresh.Labels[kube.ManagedLabel] = "true"
 	// The API server validates before it looks for a namesake.
-	if err := i.scoped.Create(ctx, want.DeepCopy(), client.DryRunAll); err != nil && !apierrors.IsAlreadyExists(err) {
+	if err := i.scoped.Create(ctx, fresh.DeepCopy(), client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	return cmp.Or[error](i.scoped.Remove(ctx, live), kube.ErrStale)
+	if err := i.scoped.Remove(ctx, live); err != nil {
+		return err
+	}
+	return cmp.Or[error](i.scoped.Create(ctx, fresh), kube.ErrStale)
 }

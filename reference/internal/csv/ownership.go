@@ -26,14 +26,14 @@ import (
 const proofAnnotation = "olmconform.io/applied-for"
 
 // errTaken says that a component's name belongs to someone else.
-var errTaken = errors.New("it is not this operator's to change")
+var errTaken = errors.New("already exists and belongs to someone else")
 
 // apply makes the component that live names exist, belong to the CSV and satisfy mutate.
 func (i *installer) apply(ctx context.Context, live client.Object, mutate func() error) error {
 	i.wanted.Insert(referenceTo(live))
 	return i.scoped.Ensure(ctx, live, func() error {
 		if err := i.checkOwner(ctx, live); err != nil {
-			return fmt.Errorf("%s %s exists: %w", kube.GVK(live).Kind, live.GetName(), err)
+			return err
 		}
 		if err := mutate(); err != nil {
 			return err
@@ -66,7 +66,7 @@ func (i *installer) checkOwner(ctx context.Context, live client.Object) error {
 		case *appsv1.Deployment, *corev1.Service, *corev1.Secret:
 			return nil
 		}
-		return errTaken
+		return fmt.Errorf("%s %s %w", kube.GVK(live).Kind, live.GetName(), errTaken)
 	}
 	isOwner := func(csv *clusterServiceVersion) bool { return client.ObjectKeyFromObject(csv) == owner }
 	if isOwner(i.csv) || slices.ContainsFunc(i.ancestors, isOwner) {
@@ -74,7 +74,7 @@ func (i *installer) checkOwner(ctx context.Context, live client.Object) error {
 	}
 	other, err := kube.Peek[clusterServiceVersion](ctx, i.own, owner.Namespace, owner.Name)
 	if other != nil && !kube.IsCopy(other) {
-		return fmt.Errorf("%w, but that of csv %s", errTaken, owner)
+		return fmt.Errorf("%s %s %w: csv %s", kube.GVK(live).Kind, live.GetName(), errTaken, owner)
 	}
 	return err
 }

@@ -20,6 +20,7 @@ const (
 
 	// installTimeout is how long a CSV may be Installing.
 	installTimeout = 5 * time.Minute
+	slowestRecheck = time.Minute
 )
 
 // state is one entry of a CSV's history.
@@ -95,6 +96,21 @@ func deadline(status v1alpha1.ClusterServiceVersionStatus) time.Time {
 		return time.Time{}
 	}
 	return status.LastTransitionTime.Add(installTimeout)
+}
+
+// nextVisit returns how soon to look at a CSV again even if no event comes, or 0 for never.
+func nextVisit(status v1alpha1.ClusterServiceVersionStatus, recheck bool, now time.Time) time.Duration {
+	switch {
+	case recheck && status.LastUpdateTime != nil:
+		// The longer it has waited, the less often.
+		return min(max(now.Sub(status.LastUpdateTime.Time)/10, time.Second), slowestRecheck)
+	case status.Phase == installing:
+		return max(deadline(status).Sub(now), time.Second)
+	case status.CertsRotateAt != nil && status.CertsRotateAt.After(now):
+		return status.CertsRotateAt.Sub(now)
+	default:
+		return 0
+	}
 }
 
 // record moves csv through the states. One that it is already in changes nothing.

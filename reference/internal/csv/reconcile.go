@@ -20,13 +20,10 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/operatorgroup"
 )
 
-// recheckAfter paces the few waits that no watch can end: for a newer cluster, a new kind, a quota or an admission policy.
-const recheckAfter = 5 * time.Second
-
 // outcome is what one pass over a CSV found.
 type outcome struct {
 	states []state
-	// recheck asks for another pass even if no event comes.
+	// recheck says that the CSV waits for something that no watch announces: a newer cluster, a new kind, a quota.
 	recheck bool
 }
 
@@ -100,6 +97,9 @@ func (r reconciler) advance(ctx context.Context, f facts) (outcome, error) {
 	if held == unchanged {
 		return outcome{}, nil
 	}
+	if held != nil && (held.phase == replacing || held.phase == deleting) {
+		return outcome{states: []state{*held}}, r.tendUntilReplaced(ctx, f)
+	}
 	f.csv.Status.RequirementStatus = f.requirements.Statuses
 	if held != nil {
 		return outcome{[]state{*held}, f.requirements.Unwatchable}, r.withdraw(ctx, f)
@@ -121,21 +121,34 @@ func (r reconciler) advance(ctx context.Context, f facts) (outcome, error) {
 	return outcome{progress(f.csv.Status, i.rollout, time.Now()), i.incomplete}, nil
 }
 
+// tendUntilReplaced keeps an operator running while its successor is held, which
+// may be for as long as the operator itself says that it is not upgradeable.
+func (r reconciler) tendUntilReplaced(ctx context.Context, f facts) error {
+	if !f.isStillInCharge() {
+		return nil
+	}
+	i, err := r.newInstaller(ctx, f)
+	if err == nil {
+		// The successor may take over at any moment, and a refusal changes nothing for a CSV that is leaving.
+		_, err = explain(i.install(ctx))
+	}
+	return err
+}
+
 // explain turns a component that was refused into the CSV's failure. Other errors pass, and are retried.
 func explain(err error) (outcome, error) {
-	failure := outcome{states: []state{{failed, v1alpha1.CSVReasonComponentFailed, "install strategy failed: " + err.Error()}}}
+	var reason v1alpha1.ConditionReason
 	switch {
 	case errors.Is(err, errTaken):
-		failure.states[0].reason, failure.recheck = v1alpha1.CSVReasonOwnerConflict, true
+		reason = v1alpha1.CSVReasonOwnerConflict
 	case isDenied(err):
-		// Upstream's reason for this, although here it is retried.
-		failure.states[0].reason, failure.recheck = v1alpha1.CSVReasonComponentFailedNoRetry, true
+		reason = v1alpha1.CSVReasonComponentFailedNoRetry // Upstream's reason, although here it is retried.
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err), errors.Is(err, deployment.ErrInvalidConfig):
-		failure.recheck = true
+		reason = v1alpha1.CSVReasonComponentFailed
 	default:
 		return outcome{}, err
 	}
-	return failure, nil
+	return outcome{states: []state{{failed, reason, "install strategy failed: " + err.Error()}}, recheck: true}, nil
 }
 
 func isDenied(err error) bool {
@@ -152,18 +165,4 @@ func (r reconciler) writeStatus(ctx context.Context, before, csv *clusterService
 	}
 	r.client.Events.Eventf(csv, nil, eventType, string(csv.Status.Reason), string(csv.Status.Phase), "%.1000s", csv.Status.Message)
 	return nil
-}
-
-// nextVisit returns how soon time alone changes something for a CSV, or 0 if it never does.
-func nextVisit(status v1alpha1.ClusterServiceVersionStatus, recheck bool, now time.Time) time.Duration {
-	switch {
-	case recheck:
-		return recheckAfter
-	case status.Phase == installing:
-		return max(deadline(status).Sub(now), time.Second)
-	case status.CertsRotateAt != nil && status.Phase == succeeded:
-		return max(status.CertsRotateAt.Sub(now), time.Second)
-	default:
-		return 0
-	}
 }

@@ -58,7 +58,7 @@ func (r reconciler) withdraw(ctx context.Context, f facts) error {
 	if f.group == nil || !operatorgroup.IsResolved(f.group) {
 		return nil
 	}
-	// The reason is on record before anything goes. One that is being replaced never gets it.
+	// The reason is on record before anything goes.
 	evicted := f.refusal.Evicts() && f.csv.Status.Reason == f.refusal.Reason
 	return prune(ctx, r.client, f.csv, func(obj client.Object) bool {
 		return !evicted && (!kube.IsCopy(obj) || slices.Contains(f.group.Status.Namespaces, obj.GetNamespace()))

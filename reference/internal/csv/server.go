@@ -22,6 +22,20 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/serving"
 )
 
+// checkAPIServices stops a CSV that claims someone else's API before anything is made for it.
+func (i *installer) checkAPIServices(ctx context.Context) error {
+	for _, api := range i.csv.Spec.APIServiceDefinitions.Owned {
+		live, err := kube.Peek[apiregistrationv1.APIService](ctx, i.own, "", api.GetName())
+		if live != nil {
+			err = i.checkOwner(ctx, live)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // prepareServer gives a Deployment that serves webhooks or APIs its Service,
 // rights and certificate. It returns the certificate's Secret, or nil for any other Deployment.
 func (i *installer) prepareServer(ctx context.Context, entry v1alpha1.StrategyDeploymentSpec) (*corev1.Secret, error) {

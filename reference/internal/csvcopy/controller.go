@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -105,7 +106,11 @@ func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (recon
 	originals = slices.DeleteFunc(originals, func(csv *v1alpha1.ClusterServiceVersion) bool {
 		return csv.Name != req.Name || csv.Namespace == req.Namespace
 	})
-	return reconcile.Result{}, r.apply(ctx, cached, copyOf(originals, req.Namespace))
+	want := copyOf(originals, req.Namespace)
+	if wait := unsettledFor(want, time.Now()); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
+	return reconcile.Result{}, r.apply(ctx, cached, want)
 }
 
 // apply compares digests, which are all that the cache has of a copy.

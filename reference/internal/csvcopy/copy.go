@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -16,6 +17,18 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
+
+// settle is how long a phase other than Succeeded must last to be copied. Each
+// that is copied costs a write in every namespace.
+const settle = 2 * time.Second
+
+// unsettledFor returns how much longer to wait before writing a copy.
+func unsettledFor(want *v1alpha1.ClusterServiceVersion, now time.Time) time.Duration {
+	if want == nil || want.Status.Phase == v1alpha1.CSVPhaseSucceeded || want.Status.LastTransitionTime == nil {
+		return 0
+	}
+	return want.Status.LastTransitionTime.Add(settle).Sub(now)
+}
 
 // targetsOf returns the namespaces that get a copy of csv; "" stands for all.
 func targetsOf(csv *v1alpha1.ClusterServiceVersion) []string {
