@@ -74,6 +74,8 @@ func (s *scene) publishCatalog(ctx context.Context, c *catalogFixture) error {
 	switch c.contentIn {
 	case none:
 		return nil
+	case onDisk:
+		return fmt.Errorf("the catalog %q was loaded from disk, and can only move on to other files", c.name)
 	case missingConfigMap:
 		spec.ConfigMap = c.source.Name
 		return nil

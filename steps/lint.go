@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,7 +18,7 @@ func Lint(scenarios []scenario.Scenario) error {
 	var problems []string
 	for _, s := range scenarios {
 		for _, step := range s.Steps {
-			err := lintStep(step)
+			err := cmp.Or(lintStep(step), lintDiskStep(s, step))
 			if err == nil {
 				continue
 			}

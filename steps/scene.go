@@ -28,6 +28,7 @@ type scene struct {
 	removed map[string]client.Object
 	// releases stops the opening of readiness gates, by Deployment.
 	releases map[string]func()
+	disk     disk
 	// fault is the latest that a step began.
 	fault *fault.Fault
 }
@@ -55,7 +56,7 @@ func (s *scene) api(text string) schema.GroupVersionKind {
 }
 
 func (s *scene) csvName(b bundleRef) string {
-	return fixtures.CSVName(s.Unique(b.pkg), b.version.String())
+	return s.disk.realCSVName(fixtures.CSVName(s.Unique(b.pkg), b.version.String()))
 }
 
 // registry is where images go, or a reason to skip the scenario.

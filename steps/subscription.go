@@ -108,6 +108,7 @@ func (s *scene) subscribe(ctx context.Context, pkg string, namespaces names, tab
 		if err := table.apply(sub); err != nil {
 			return err
 		}
+		sub.Spec.StartingCSV = s.disk.realCSVName(sub.Spec.StartingCSV)
 		if err := s.Create(ctx, sub); err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ func topics() []topic {
 	return []topic{
 		catalogSentences, catalogStatusSentences, subscriptionSentences, planSentences, csvSentences, podSentences,
 		crdSentences, groupSentences, accessSentences, webhookSentences, operatorSentences, packageSentences,
-		objectSentences, metadataSentences, fieldSentences, faultSentences,
+		objectSentences, metadataSentences, fieldSentences, diskSentences, faultSentences,
 	}
 }
 
@@ -100,6 +100,10 @@ func (d definition) arguments(text string, table [][]string) ([]reflect.Value, [
 // Register adds the vocabulary to one run of a scenario.
 func Register(sc *godog.ScenarioContext, w *world.World) {
 	s := newScene(w)
+	sc.Before(func(ctx context.Context, running *godog.Scenario) (context.Context, error) {
+		s.disk.featureFile = running.Uri
+		return ctx, nil
+	})
 	var current *godog.Step
 	sc.StepContext().Before(func(ctx context.Context, step *godog.Step) (context.Context, error) {
 		current = step

@@ -11,15 +11,18 @@ import (
 // shownChanges is how much of a timeline a terminal gets. The reports have all of it.
 const shownChanges = 40
 
-// PrintSummary prints the counts of the run on one line.
-func (r *Report) PrintSummary(w io.Writer) {
+func (r *Report) printSummary(w io.Writer) {
 	fmt.Fprintf(w, "%s in %.1f s: %s (target %s, cluster %s)\n",
 		count(r.Summary.Total(), "scenario"), r.Seconds, r.Summary, OneLine(r.Target.Name), OneLine(r.Cluster.Kind))
 }
 
-// PrintVerdicts prints the summary, the profiles, and last a line for each founding bug.
+// PrintVerdicts prints the summary, the profiles, and last a line for each founding bug. A check
+// judges no implementation, and gets the summary alone.
 func (r *Report) PrintVerdicts(w io.Writer) {
-	r.PrintSummary(w)
+	r.printSummary(w)
+	if r.Subject != "" {
+		return
+	}
 	table := newTable(w)
 	if len(r.Profiles) > 0 {
 		fmt.Fprintln(table, "\nProfiles:")

@@ -32,6 +32,8 @@ type Session struct {
 	// Suite is every shipped scenario, against which profiles and bugs are judged. It is nil for
 	// users' own scenarios.
 	Suite []scenario.Scenario
+	// Subject names the bundles or catalogs that the scenarios judge, if they come from a check.
+	Subject string
 	// Filter says how Scenarios was narrowed from Suite.
 	Filter string
 	Repeat int
@@ -99,7 +101,7 @@ func (s Session) Run(ctx context.Context) (outcome Outcome, err error) {
 		Settings: report.Settings{
 			Concurrency: s.Options.Concurrency, TimeScale: s.Options.TimeScale, Repeat: s.Repeat, Seed: s.Seed, Filter: s.Filter,
 		},
-		Scenarios: results,
+		Subject: s.Subject, Scenarios: results,
 	}
 	var suite []report.Scenario
 	if s.Suite != nil {

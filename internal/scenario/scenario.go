@@ -67,6 +67,9 @@ func (s Scenario) Profile() string {
 
 // Location is "file:line".
 func (s Scenario) Location() string {
+	if s.Line == 0 {
+		return s.File // The scenario was generated from that file.
+	}
 	return fmt.Sprintf("%s:%d", s.File, s.Line)
 }
 

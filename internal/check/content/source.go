@@ -27,10 +27,27 @@ type Source struct {
 	Warnings []string
 }
 
-// Load reads a folder, a file, an image archive or an image. It fails on what cannot be read. What
-// can be read but is wrong is recorded as a fault of the source or of a bundle.
+// Load reads a path, or else pulls an image. It fails on what cannot be read. What can be read but
+// is wrong is recorded as a fault of the source or of a bundle.
 func Load(ctx context.Context, name string) (*Source, error) {
-	source, err := load(ctx, name)
+	if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) {
+		return LoadPath(name)
+	}
+	source, err := loadImage(ctx, name)
+	return named(name, source, err)
+}
+
+// LoadPath is Load for a folder, a file or an image archive.
+func LoadPath(name string) (*Source, error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		return nil, err
+	}
+	source, err := loadPath(name, info)
+	return named(name, source, err)
+}
+
+func named(name string, source *Source, err error) (*Source, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -41,14 +58,8 @@ func Load(ctx context.Context, name string) (*Source, error) {
 	return source, nil
 }
 
-func load(ctx context.Context, name string) (*Source, error) {
-	info, err := os.Stat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return loadImage(ctx, name)
-	case err != nil:
-		return nil, err
-	case !info.IsDir() && filepath.Ext(name) == ".tar":
+func loadPath(name string, info fs.FileInfo) (*Source, error) {
+	if !info.IsDir() && filepath.Ext(name) == ".tar" {
 		return loadArchive(name)
 	}
 	dir, start := name, "."
