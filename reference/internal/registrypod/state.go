@@ -16,7 +16,7 @@ import (
 // List returns source's pods that are not being deleted, newest first.
 func List(ctx context.Context, reader client.Reader, source *v1alpha1.CatalogSource) ([]*corev1.Pod, error) {
 	var list corev1.PodList
-	if err := reader.List(ctx, &list, client.InNamespace(source.Namespace), client.HasLabels{CatalogLabel}); err != nil {
+	if err := reader.List(ctx, &list, client.InNamespace(source.Namespace), client.HasLabels{CatalogLabel}, client.MatchingLabels{kube.ManagedLabel: "true"}); err != nil {
 		return nil, err
 	}
 	var pods []*corev1.Pod

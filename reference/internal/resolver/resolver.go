@@ -195,7 +195,7 @@ func (r *resolution) requirementsOf(o *Operator) []goal {
 			g.fact += fmt.Sprintf(" (%s)", needed.hint)
 		}
 		if len(g.candidates) == 0 {
-			g.fact += ", and there is none"
+			g.fact += noProvider
 		}
 		goals = append(goals, g)
 	}

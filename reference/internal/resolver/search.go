@@ -9,8 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// maxFactsShown keeps a conflict among hundreds of versions readable.
-const maxFactsShown = 8
+const (
+	// maxFactsShown keeps a conflict among hundreds of versions readable.
+	maxFactsShown = 8
+	// noProvider ends the fact of a requirement that has no candidate.
+	noProvider = ", and there is none"
+)
 
 // Unsatisfiable says that no set of operators meets all constraints.
 type Unsatisfiable struct {
@@ -81,7 +85,12 @@ func solve(ctx context.Context, goals []goal, requirementsOf func(*Operator) []g
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("resolution was given up: %w", err)
 	}
-	return nil, &Unsatisfiable{Facts: filter(failure.facts, needed.Has)}
+	facts := filter(failure.facts, needed.Has)
+	// A missing provider is what a user can mend, so it must not be abridged away.
+	slices.SortStableFunc(facts, func(a, b string) int {
+		return trueFirst(strings.HasSuffix(a, noProvider), strings.HasSuffix(b, noProvider))
+	})
+	return nil, &Unsatisfiable{Facts: facts}
 }
 
 // meet extends the chosen operators until all goals are met, or leaves them as

@@ -1,0 +1,60 @@
+package catalogcache
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/connectivity"
+
+	"github.com/olmconform/olmconform/internal/registryapi"
+)
+
+// registry serves two bundles of one package, and breaks off its first streams between them.
+type registry struct {
+	registryapi.UnimplementedRegistryServer
+	pkg    string
+	breaks atomic.Int32
+}
+
+func (r *registry) ListBundles(_ *registryapi.ListBundlesRequest, stream grpc.ServerStreamingServer[registryapi.Bundle]) error {
+	if err := stream.Send(&registryapi.Bundle{PackageName: r.pkg}); err != nil || r.breaks.Add(-1) >= 0 {
+		return errors.Join(err, errors.New("broken off"))
+	}
+	return stream.Send(&registryapi.Bundle{PackageName: r.pkg})
+}
+
+func (r *registry) GetPackage(context.Context, *registryapi.GetPackageRequest) (*registryapi.Package, error) {
+	return &registryapi.Package{Name: r.pkg}, nil
+}
+
+func serve(t *testing.T, address, pkg string, breaks int32) (bound string, stop func()) {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+	require.NoError(t, err)
+	server, r := grpc.NewServer(), &registry{pkg: pkg}
+	r.breaks.Store(breaks)
+	registryapi.RegisterRegistryServer(server, r)
+	go server.Serve(listener) //nolint:errcheck // It ends when it is stopped.
+	t.Cleanup(server.Stop)
+	return listener.Addr().String(), server.Stop
+}
+
+func TestFollowReportsOnlyWholeContent(t *testing.T) {
+	address, stop := serve(t, "127.0.0.1:0", "before", 2)
+	loaded := make(chan *Content, 2)
+	go follow(t.Context(), address, false, func(_ connectivity.State, content *Content, _ error) {
+		if content != nil {
+			loaded <- content
+		}
+	})
+	require.Len(t, (<-loaded).Bundles["before"], 2)
+
+	stop()
+	serve(t, address, "after", 0)
+	require.Len(t, (<-loaded).Bundles["after"], 2, "a registry that comes back is read again")
+}

@@ -1,0 +1,256 @@
+package resolver
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/olmconform/olmconform/internal/registryapi"
+)
+
+// describe writes an install as "<catalog>/<channel>/<csv>[<<replaced csv>]".
+func describe(installs []Install) (lines []string) {
+	for _, i := range installs {
+		line := fmt.Sprintf("%s/%s/%s", i.Source.Name, i.Bundle.ChannelName, i.Name)
+		if i.Replaces != "" {
+			line += "<" + i.Replaces
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func TestChannels(t *testing.T) {
+	chain := []*registryapi.Bundle{entry("a", 1), entry("a", 2), entry("a", 3)}
+	atOne := Subscription{Channel: "stable", Installed: "a.v1"}
+	for name, test := range map[string]struct {
+		entries []*registryapi.Bundle
+		sub     Subscription
+		planned string
+		want    []string
+	}{
+		"a new subscription gets the head":            {entries: chain, want: []string{"home/stable/a.v3"}},
+		"no channel means the default one":            {entries: append(chain, entry("a", 9, in("alpha"))), want: []string{"home/stable/a.v3"}},
+		"a named channel":                             {entries: append(chain, entry("a", 9, in("alpha"))), sub: Subscription{Channel: "alpha"}, want: []string{"home/alpha/a.v9"}},
+		"startingCSV":                                 {entries: chain, sub: Subscription{StartingCSV: "a.v2"}, want: []string{"home/stable/a.v2"}},
+		"startingCSV no longer counts once installed": {entries: chain, sub: Subscription{StartingCSV: "a.v1", Installed: "a.v1"}, want: []string{"home/stable/a.v2<a.v1"}},
+		"upgrades go one version at a time":           {entries: chain, sub: atOne, want: []string{"home/stable/a.v2<a.v1"}},
+		"a held subscription stays":                   {entries: chain, sub: Subscription{Installed: "a.v1", Held: true}},
+		"a planned version is not overtaken":          {entries: chain, planned: "a.v2", want: []string{"home/stable/a.v2"}},
+		"a version with no successor stays":           {entries: []*registryapi.Bundle{entry("a", 5)}, sub: atOne},
+		"a skipped version is never installed": {
+			entries: []*registryapi.Bundle{entry("a", 1), entry("a", 2), entry("a", 3, replaces("a.v1"), skips("a.v2"))},
+			sub:     atOne, want: []string{"home/stable/a.v3<a.v1"},
+		},
+		"an installed version that is skipped upgrades": {
+			entries: []*registryapi.Bundle{entry("a", 3, replaces(""), skips("a.v1"))}, sub: atOne, want: []string{"home/stable/a.v3<a.v1"},
+		},
+		"skipRange jumps to the head": {
+			entries: []*registryapi.Bundle{entry("a", 1), entry("a", 2), entry("a", 3, skipRange(">=1.0.0 <3.0.0"))},
+			sub:     atOne, want: []string{"home/stable/a.v3<a.v1"},
+		},
+		"skipRange leads neither to itself nor back": {
+			entries: []*registryapi.Bundle{entry("a", 0, skipRange(">=0.0.0")), entry("a", 1, skipRange(">=0.0.0"))}, sub: atOne,
+		},
+		"a head that cannot be installed is passed over": {
+			entries: []*registryapi.Bundle{entry("a", 1), entry("a", 2, requires("Absent")), entry("a", 3, with(typeDeprecated, "{}"))},
+			want:    []string{"home/stable/a.v1"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			test.sub.Package = "a"
+			p := Problem{Namespace: "ns", Sources: home(test.entries...), Subscriptions: subscribe(test.sub), Planned: sets.New(test.planned)}
+			if test.sub.Installed != "" {
+				p.Installed = installed(entry("a", 1))
+			}
+			got, err := Resolve(t.Context(), p)
+			require.NoError(t, err)
+			require.Equal(t, test.want, describe(got))
+		})
+	}
+}
+
+func TestRequirements(t *testing.T) {
+	libs := []*registryapi.Bundle{
+		entry("lib", 1, provides("X")),
+		entry("lib", 2, provides("X"), with(typeLabel, `{"label":"lts"}`), with("certified", "true")),
+		entry("lib", 3, provides("X"), provides("Y")),
+		entry("lib", 4),
+		entry("lib", 9, in("alpha"), provides("X"), provides("Z")),
+	}
+	x, y := `{"gvk":`+gvk("X")+`}`, `{"gvk":`+gvk("Y")+`}`
+	for name, test := range map[string]struct {
+		needs option
+		want  string
+	}{
+		"an API, nearest to the default channel's head": {requires("X"), "home/stable/lib.v3"},
+		"an API of another channel":                     {requires("Z"), "home/alpha/lib.v9"},
+		"a package range":                               {requiresPackage("lib", "<3.0.0"), "home/stable/lib.v2"},
+		"a package dependency":                          {dependency(typePackage, `{"packageName":"lib","version":"1.0.0"}`), "home/stable/lib.v1"},
+		"a label dependency":                            {dependency(typeLabel, `{"label":"lts"}`), "home/stable/lib.v2"},
+		"an API dependency":                             {dependency(typeAPI, gvk("Y")), "home/stable/lib.v3"},
+		"all and not":                                   {constraint(`{"all":{"constraints":[` + x + `,{"not":{"constraints":[` + y + `]}}]}}`), "home/stable/lib.v2"},
+		"any":                                           {constraint(`{"any":{"constraints":[{"gvk":` + gvk("Absent") + `},` + y + `]}}`), "home/stable/lib.v3"},
+		"a CEL rule":                                    {constraint(`{"cel":{"rule":"properties.exists(p, p.type == 'certified')"}}`), "home/stable/lib.v2"},
+		"a CEL rule on versions": {
+			constraint(`{"cel":{"rule":"properties.exists(p, p.type == 'olm.package' && semver_compare(p.value.version, '4.0.0') > 0)"}}`), "home/alpha/lib.v9",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, err := Resolve(t.Context(), Problem{Sources: home(append(libs, entry("app", 1, test.needs))...), Subscriptions: subscribe(Subscription{Package: "app"})})
+			require.NoError(t, err)
+			require.Equal(t, []string{"home/stable/app.v1", test.want}, describe(got))
+			require.True(t, got[0].Subscribed)
+			require.False(t, got[1].Subscribed)
+		})
+	}
+}
+
+func TestCatalogPreference(t *testing.T) {
+	app, lib := entry("app", 1, requires("X")), entry("lib", 1, provides("X"))
+	for name, test := range map[string]struct {
+		sources []Source
+		want    string
+	}{
+		"the requiring operator's own": {[]Source{source("away", 9, lib), source("home", 0, app, lib)}, "home"},
+		"higher priority":              {append(home(app), source("a", 0, lib), source("olm/b", 1, lib)), "b"},
+		"the namespace's own":          {append(home(app), source("olm/a", 0, lib), source("b", 0, lib)), "b"},
+		"by name":                      {append(home(app), source("b", 0, lib), source("a", 0, lib)), "a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, err := Resolve(t.Context(), Problem{Namespace: "ns", Sources: test.sources, Subscriptions: subscribe(Subscription{Package: "app"})})
+			require.NoError(t, err)
+			require.Equal(t, test.want, got[1].Source.Name)
+		})
+	}
+}
+
+func TestInstalledOperatorsConstrainUpgrades(t *testing.T) {
+	app, lib := entry("app", 1, requires("X")), entry("lib", 1, provides("X"))
+	p := Problem{
+		Installed:     installed(app, lib),
+		Subscriptions: subscribe(Subscription{Package: "app", Installed: "app.v1"}, Subscription{Package: "lib", Installed: "lib.v1"}),
+		Sources:       home(app, lib, entry("lib", 2, provides("Y"))),
+	}
+	got, err := Resolve(t.Context(), p)
+	require.NoError(t, err)
+	require.Empty(t, got, "lib.v2 would take away an API that app.v1 needs")
+
+	p.Sources = home(app, entry("app", 2, requires("Y")), lib, entry("lib", 2, provides("Y")))
+	got, err = Resolve(t.Context(), p)
+	require.NoError(t, err)
+	require.Equal(t, []string{"home/stable/app.v2<app.v1", "home/stable/lib.v2<lib.v1"}, describe(got))
+}
+
+func TestHandMadeCSVProvides(t *testing.T) {
+	csv := &v1alpha1.ClusterServiceVersion{}
+	csv.Name = "by-hand"
+	csv.Spec.CustomResourceDefinitions.Owned = []v1alpha1.CRDDescription{{Name: "xs.example.com", Version: "v1", Kind: "X"}}
+	got, err := Resolve(t.Context(), Problem{
+		Installed: []*v1alpha1.ClusterServiceVersion{csv}, Subscriptions: subscribe(Subscription{Package: "app"}),
+		Sources: home(entry("app", 1, requires("X")), entry("lib", 1, provides("X"))),
+	})
+	require.NoError(t, err)
+	require.Equal(t, []string{"home/stable/app.v1"}, describe(got))
+}
+
+func TestConflictsNameOnlyTheirCauses(t *testing.T) {
+	sources := home(
+		entry("bystander", 1), entry("a", 1, provides("X")), entry("b", 1, provides("X")),
+		entry("needy", 1, constraint(`{"failureMessage":"buy a licence","gvk":`+gvk("Absent")+`}`)),
+		entry("broken", 1, requiresPackage("a", "banana")),
+	)
+	for name, test := range map[string]struct {
+		subs      []Subscription
+		installed []*v1alpha1.ClusterServiceVersion
+		want      []string
+	}{
+		"package":     {subs: []Subscription{{Package: "x"}}, want: []string{"subscription x names package x, which catalog ns/home does not hold"}},
+		"channel":     {subs: []Subscription{{Package: "a", Channel: "x"}}, want: []string{"subscription a names channel x, which package a in catalog ns/home does not have"}},
+		"startingCSV": {subs: []Subscription{{Package: "a", StartingCSV: "x"}}, want: []string{"subscription a starts at x, which its channel does not hold"}},
+		"catalog": {
+			subs: []Subscription{{Package: "a", Source: types.NamespacedName{Namespace: "other", Name: "home"}}},
+			want: []string{"subscription a names catalog other/home, which does not exist or is not visible from namespace ns"},
+		},
+		"requirement": {
+			subs: []Subscription{{Package: "needy"}},
+			want: []string{"subscription needy needs needy.v1", "needy.v1 requires an operator that provides Absent (example.com/v1) (buy a licence), and there is none"},
+		},
+		"two providers": {
+			subs: []Subscription{{Package: "a"}, {Package: "b"}},
+			want: []string{"subscription a needs a.v1", "subscription b needs b.v1", "package a and package b cannot both provide X (example.com/v1)"},
+		},
+		"a CSV left behind": {
+			subs: []Subscription{{Package: "a"}}, installed: installed(entry("a", 0)),
+			want: []string{"a.v0 is installed and belongs to no subscription", "subscription a needs a.v1", "only one version of package a can be installed"},
+		},
+		"an invalid property": {
+			subs: []Subscription{{Package: "broken"}},
+			want: []string{"subscription broken needs broken.v1", `broken.v1 has an invalid olm.package.required property: Could not get version from string: "banana"`},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			subs := subscribe(append(test.subs, Subscription{Package: "bystander"})...)
+			_, err := Resolve(t.Context(), Problem{Namespace: "ns", Sources: sources, Subscriptions: subs, Installed: test.installed})
+			var conflict *Unsatisfiable
+			require.ErrorAs(t, err, &conflict)
+			require.ElementsMatch(t, test.want, conflict.Facts)
+		})
+	}
+}
+
+func TestBrokenChannels(t *testing.T) {
+	for want, entries := range map[string][]*registryapi.Bundle{
+		"has 2 [a.v1, a.v3]": {entry("a", 1), entry("a", 3)},
+		"has 0":              {entry("a", 1, replaces("a.v2")), entry("a", 2)},
+		"cycle":              {entry("a", 1, replaces("a.v2")), entry("a", 2), entry("a", 3)},
+	} {
+		sources := home(append(entries, entry("b", 1))...)
+		_, err := Resolve(t.Context(), Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: "a"})})
+		require.ErrorContains(t, err, want)
+		_, err = Resolve(t.Context(), Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: "b"})})
+		require.NoError(t, err, "other packages are not affected")
+	}
+}
+
+func TestCancellationIsNoVerdict(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := Resolve(ctx, Problem{Sources: home(entry("a", 1)), Subscriptions: subscribe(Subscription{Package: "a"})})
+	require.ErrorIs(t, err, context.Canceled)
+}
+
+// ladder is a chain of packages, each version of which requires the next package.
+func ladder(packages, versions int, last option) Problem {
+	var entries []*registryapi.Bundle
+	for p := range packages {
+		needs := requiresPackage(fmt.Sprint("p", p+1), ">=1.0.0")
+		if p == packages-1 {
+			needs = last
+		}
+		for v := range versions {
+			entries = append(entries, entry(fmt.Sprint("p", p), v+1, needs))
+		}
+	}
+	return Problem{Sources: home(entries...), Subscriptions: subscribe(Subscription{Package: "p0"})}
+}
+
+// Plain backtracking would try 10^12 combinations, and the test would never end.
+func TestDeepFailureIsNotExponential(t *testing.T) {
+	_, err := Resolve(t.Context(), ladder(12, 10, requires("Absent")))
+	require.ErrorContains(t, err, "requires an operator that provides Absent")
+}
+
+func BenchmarkResolve(b *testing.B) {
+	p := ladder(60, 10, provides("X"))
+	for b.Loop() {
+		if _, err := Resolve(b.Context(), p); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
