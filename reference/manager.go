@@ -58,6 +58,7 @@ func loadConfig(kubeconfig string) (*rest.Config, error) {
 	}
 	cfg.QPS = -1 // API Priority and Fairness protects the server better than a client-side limit.
 	cfg.UserAgent = kube.Name
+	cfg.WarningHandlerWithContext = kube.WarningHandler{}
 	return cfg, nil
 }
 

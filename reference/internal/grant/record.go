@@ -36,8 +36,7 @@ type Record struct {
 	ClusterScoped []corev1.ObjectReference `json:"clusterScoped,omitempty"`
 	// CRDs names the CRDs that the plan installed beside the CSV.
 	CRDs []string `json:"crds,omitempty"`
-	// OwnedCRDs, APIServices and Webhooks are what the CSV declared when it was approved.
-	OwnedCRDs   []string                         `json:"ownedCRDs,omitempty"`
+	// APIServices and Webhooks are what the CSV declared when it was approved.
 	APIServices []v1alpha1.APIServiceDescription `json:"apiServices,omitempty"`
 	Webhooks    []v1alpha1.WebhookDescription    `json:"webhooks,omitempty"`
 	// Rights is empty until the plan has applied all of them.

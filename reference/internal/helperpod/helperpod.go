@@ -100,9 +100,9 @@ func LinuxNodes() map[string]string {
 	return map[string]string{corev1.LabelOSStable: "linux"}
 }
 
-// PullSecrets returns references to the named Secrets, without blanks and repeats.
-func PullSecrets(names []string) []corev1.LocalObjectReference {
-	var secrets []corev1.LocalObjectReference
+// WithPullSecrets returns secrets and those of the named ones that are neither blank nor among them.
+func WithPullSecrets(secrets []corev1.LocalObjectReference, names []string) []corev1.LocalObjectReference {
+	secrets = slices.Clone(secrets)
 	for _, name := range names {
 		if secret := (corev1.LocalObjectReference{Name: name}); name != "" && !slices.Contains(secrets, secret) {
 			secrets = append(secrets, secret)

@@ -22,6 +22,15 @@ func ComponentLabel(pkg, namespace string) string {
 	return ComponentKey(pkg + "." + namespace)
 }
 
+// PackageComponent returns ComponentLabel as a set, which is empty if the package's name cannot be part of a label key.
+func PackageComponent(pkg, namespace string) map[string]string {
+	key := ComponentLabel(pkg, namespace)
+	if len(validation.IsQualifiedName(key)) > 0 {
+		return nil
+	}
+	return map[string]string{key: ""}
+}
+
 // ComponentLabels returns the labels by which obj is a component of Operators.
 func ComponentLabels(obj metav1.Object) map[string]string {
 	labels := map[string]string{}

@@ -1,0 +1,182 @@
+// Package catalogsource runs the registry of each CatalogSource and reports its state.
+package catalogsource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/olmconform/olmconform/reference/internal/catalogcache"
+	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/registrypod"
+)
+
+type reconciler struct {
+	client     kube.Client
+	catalogs   *catalogcache.Cache
+	configMaps *configMapWatches
+	image      string
+}
+
+// Setup adds the CatalogSource controller. image holds olm-reference.
+func Setup(mgr ctrl.Manager, catalogs *catalogcache.Cache, image string) error {
+	configMaps, err := newConfigMapWatches(mgr)
+	if err != nil {
+		return err
+	}
+	r := &reconciler{client: kube.NewClient(mgr), catalogs: catalogs, configMaps: configMaps, image: image}
+	b := kube.NewController(mgr, "catalogsource").
+		For(&v1alpha1.CatalogSource{}).
+		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.catalogsOfNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{})).
+		Watches(&corev1.ServiceAccount{}, handler.EnqueueRequestsFromMapFunc(r.catalogsOfAccount)).
+		WatchesRawSource(configMaps).
+		WatchesRawSource(catalogs.Changes(func(_ context.Context, key client.ObjectKey) []reconcile.Request {
+			return []reconcile.Request{{NamespacedName: key}}
+		}))
+	for _, owned := range []client.Object{&corev1.Pod{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}} {
+		b = b.Owns(owned, builder.MatchEveryOwner)
+	}
+	return b.Complete(kube.Quiet(r))
+}
+
+// catalogsOfNamespace follows the Pod Security level, which shapes registry pods.
+func (r *reconciler) catalogsOfNamespace(ctx context.Context, namespace client.Object) []reconcile.Request {
+	return kube.Requests(kube.Matches(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace.GetName())))
+}
+
+// catalogsOfAccount goes by name, because a catalog may use an account that it does not own.
+func (r *reconciler) catalogsOfAccount(ctx context.Context, account client.Object) (requests []reconcile.Request) {
+	for _, source := range kube.Matches(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(account.GetNamespace())) {
+		if registrypod.ServiceAccountName(source) == account.GetName() {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(source)})
+		}
+	}
+	return requests
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	before := &v1alpha1.CatalogSource{}
+	if err := r.client.Get(ctx, req.NamespacedName, before); apierrors.IsNotFound(err) || before.DeletionTimestamp != nil {
+		r.configMaps.stop(req.NamespacedName)
+		return reconcile.Result{}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
+	source := before.DeepCopy()
+	source.SetError("", nil)
+
+	nextPoll, err := r.serve(ctx, source)
+	if kube.IsRace(err) {
+		return reconcile.Result{}, err
+	}
+	if err != nil {
+		source.SetError(v1alpha1.CatalogSourceRegistryServerError, err)
+	}
+	reportConnection(&source.Status, r.catalogs.Get(source))
+	if source.Status.Reason != "" && source.Status.Reason != before.Status.Reason {
+		r.client.Events.Eventf(source, nil, corev1.EventTypeWarning, string(source.Status.Reason), "Serve", "%.1000s", source.Status.Message)
+	}
+	if err := errors.Join(err, r.updateStatus(ctx, before, source)); err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: nextPoll}, nil
+}
+
+// serve makes the cluster run what source asks for, and returns the time until its
+// next poll. Faults that only the user can mend go into the status and are no error.
+func (r *reconciler) serve(ctx context.Context, source *v1alpha1.CatalogSource) (time.Duration, error) {
+	if _, err := registrypod.Address(source); err != nil {
+		source.SetError(v1alpha1.CatalogSourceSpecInvalidError, err)
+	}
+	if !registrypod.UsesConfigMap(source) || !registrypod.IsNeeded(source) {
+		r.configMaps.stop(client.ObjectKeyFromObject(source))
+		source.Status.ConfigMapResource = nil
+	} else if found, err := r.followConfigMap(ctx, source); !found {
+		return 0, err
+	}
+	if !registrypod.IsNeeded(source) {
+		source.Status.RegistryServiceStatus = nil
+		return 0, r.removeRegistry(ctx, source)
+	}
+
+	namespace, err := kube.Peek[corev1.Namespace](ctx, r.client, "", source.Namespace)
+	if namespace == nil || namespace.DeletionTimestamp != nil {
+		return 0, err
+	}
+	account, err := r.ensureSupport(ctx, source)
+	if err != nil {
+		return 0, err
+	}
+	reportService(source)
+	return r.ensurePods(ctx, source, registrypod.New(source, registrypod.Environment{
+		Image: r.image, NamespaceLabels: namespace.Labels, PullSecrets: pullSecrets(source, account),
+	}))
+}
+
+// followConfigMap records which version of its ConfigMap source has to serve.
+func (r *reconciler) followConfigMap(ctx context.Context, source *v1alpha1.CatalogSource) (found bool, _ error) {
+	configMap, err := r.configMaps.get(ctx, client.ObjectKeyFromObject(source), source.Spec.ConfigMap)
+	if configMap == nil {
+		source.SetError(v1alpha1.CatalogSourceConfigMapError, fmt.Errorf("ConfigMap %s/%s does not exist", source.Namespace, source.Spec.ConfigMap))
+		return false, err
+	}
+	if known := source.Status.ConfigMapResource; known == nil || !known.IsAMatch(configMap) {
+		source.Status.ConfigMapResource = &v1alpha1.ConfigMapResourceReference{
+			Name: configMap.Name, Namespace: configMap.Namespace, UID: configMap.UID,
+			ResourceVersion: configMap.ResourceVersion, LastUpdateTime: metav1.Now(),
+		}
+	}
+	return true, nil
+}
+
+func reportService(source *v1alpha1.CatalogSource) {
+	service := registrypod.Service(source)
+	service.CreatedAt = metav1.Now()
+	if known := source.Status.RegistryServiceStatus; known != nil && !known.CreatedAt.IsZero() {
+		service.CreatedAt = known.CreatedAt
+	}
+	source.Status.RegistryServiceStatus = service
+}
+
+func reportConnection(status *v1alpha1.CatalogSourceStatus, catalog catalogcache.Catalog) {
+	switch known := status.GRPCConnectionState; {
+	case status.Reason == v1alpha1.CatalogSourceSpecInvalidError:
+		status.GRPCConnectionState = nil
+	case catalog.Address == "": // Not dialled yet.
+	case known == nil || known.Address != catalog.Address || known.LastObservedState != catalog.State.String():
+		status.GRPCConnectionState = &v1alpha1.GRPCConnectionState{
+			Address: catalog.Address, LastObservedState: catalog.State.String(), LastConnectTime: metav1.Now(),
+		}
+	}
+}
+
+// updateStatus writes untyped, because the reply holds the spec, and an empty
+// updateStrategy makes the typed decoder panic.
+func (r *reconciler) updateStatus(ctx context.Context, before, after *v1alpha1.CatalogSource) error {
+	var untyped [2]unstructured.Unstructured
+	for i, source := range []*v1alpha1.CatalogSource{before, after} {
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(source)
+		if err != nil {
+			return err
+		}
+		untyped[i].Object = fields
+		untyped[i].SetGroupVersionKind(kube.GVK(source))
+	}
+	return client.IgnoreNotFound(r.client.UpdateStatus(ctx, &untyped[0], &untyped[1]))
+}

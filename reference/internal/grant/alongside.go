@@ -1,0 +1,70 @@
+package grant
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+const (
+	crdKind         = "CustomResourceDefinition"
+	alongsidePrefix = "operatorframework.io/installed-alongside-"
+)
+
+// MarkAlongside notes on a CRD that it was installed with csv.
+func MarkAlongside(crd *apiextensionsv1.CustomResourceDefinition, csv client.ObjectKey) {
+	hash := fnv.New64a()
+	fmt.Fprint(hash, csv)
+	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, fmt.Sprintf("%s%x", alongsidePrefix, hash.Sum64()), csv.String())
+}
+
+// setupAlongside keeps each CRD's notes in step with the records. Its queue is by
+// CRD, so installs in many namespaces at once cost a few writes and not one each.
+func (s Store) setupAlongside(mgr ctrl.Manager) error {
+	crdsOf := func(_ context.Context, configMap client.Object) (requests []reconcile.Request) {
+		record, _ := decode(configMap.(*corev1.ConfigMap))
+		for _, name := range record.CRDs {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Name: name}})
+		}
+		return requests
+	}
+	noUpdates := predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
+	return kube.NewController(mgr, "installed-alongside").
+		For(&apiextensionsv1.CustomResourceDefinition{}, builder.WithPredicates(noUpdates)).
+		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(crdsOf), builder.WithPredicates(predicate.NewPredicateFuncs(s.holds))).
+		Complete(kube.Quiet(reconcile.Func(s.reconcileAlongside)))
+}
+
+func (s Store) reconcileAlongside(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	records := s.mentioning(ctx, crdKind, req.NamespacedName)
+	before, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, s.Client, "", req.Name)
+	if before == nil || len(records) == 0 {
+		return reconcile.Result{}, err
+	}
+	if s.Client.IsSuperseded(before) {
+		return reconcile.Result{}, kube.ErrStale
+	}
+	crd := before.DeepCopy()
+	maps.DeleteFunc(crd.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, alongsidePrefix) })
+	for _, record := range records {
+		csv, _ := kube.LabelledOwner(record, v1alpha1.ClusterServiceVersionKind)
+		MarkAlongside(crd, csv)
+	}
+	return reconcile.Result{}, client.IgnoreNotFound(s.Client.PatchChange(ctx, before, crd))
+}

@@ -1,0 +1,103 @@
+package installplan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/pager"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/crdupgrade"
+	"github.com/olmconform/olmconform/reference/internal/grant"
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+// applyCRD creates or safely upgrades a CRD. It uses the controller's rights even
+// in a scoped plan, because OLM's docs tell admins never to give those to a tenant.
+func (e *execution) applyCRD(ctx context.Context, op *operator, obj *unstructured.Unstructured) (v1alpha1.StepStatus, error) {
+	var current, wanted apiextensionsv1.CustomResourceDefinition
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &wanted); err != nil {
+		return "", err
+	}
+	err := e.client.Live.Get(ctx, client.ObjectKeyFromObject(obj), &current)
+	if apierrors.IsNotFound(err) {
+		grant.MarkAlongside(&wanted, client.ObjectKeyFromObject(op.approved))
+		return v1alpha1.StepStatusWaitingForAPI, e.client.Create(ctx, &wanted)
+	}
+	if err != nil {
+		return "", err
+	}
+	if current.DeletionTimestamp != nil {
+		return "", errors.New("an earlier one is still being deleted")
+	}
+	next := upgraded(&current, &wanted, op.approved)
+	if equality.Semantic.DeepEqual(&current, next) {
+		return v1alpha1.StepStatusPresent, nil
+	}
+	if err := crdupgrade.Check(&current, next, e.objectsOf(ctx, &current)); err != nil {
+		return "", err
+	}
+	return v1alpha1.StepStatusPresent, e.client.Update(ctx, next)
+}
+
+// upgraded returns current as csv's bundle wants it. Labels that name Operators
+// are left to their own controller, so that a CRD which a thousand namespaces
+// share is written once and not by each.
+func upgraded(current, wanted *apiextensionsv1.CustomResourceDefinition, csv *v1alpha1.ClusterServiceVersion) *apiextensionsv1.CustomResourceDefinition {
+	next := current.DeepCopy()
+	next.Spec = wanted.Spec
+	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(next)
+	next.Annotations = kube.Merge(current.Annotations, wanted.Annotations)
+	for key := range kube.ComponentLabels(wanted) {
+		delete(wanted.Labels, key)
+	}
+	next.Labels = kube.Merge(current.Labels, wanted.Labels)
+
+	// A bundle cannot know its webhook's Service and CA, so its copy would break conversion.
+	if crdupgrade.UsesWebhook(current) && slices.ContainsFunc(csv.Spec.WebhookDefinitions, func(hook v1alpha1.WebhookDescription) bool {
+		return hook.Type == v1alpha1.ConversionWebhook && slices.Contains(hook.ConversionCRDs, current.Name)
+	}) {
+		next.Spec.Conversion = current.Spec.Conversion
+	}
+	return next
+}
+
+func (e *execution) objectsOf(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) crdupgrade.EachObject {
+	return func(version string, visit func(*unstructured.Unstructured) error) error {
+		pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
+			list := &unstructured.UnstructuredList{}
+			list.SetGroupVersionKind(schema.GroupVersionKind{Group: crd.Spec.Group, Version: version, Kind: crd.Spec.Names.Kind + "List"})
+			return list, e.client.Live.List(ctx, list, client.Limit(opts.Limit), client.Continue(opts.Continue))
+		})
+		return pages.EachListItem(ctx, metav1.ListOptions{}, func(obj runtime.Object) error {
+			return visit(obj.(*unstructured.Unstructured))
+		})
+	}
+}
+
+// awaitCRD follows a new CRD until the API server serves it.
+func (e *execution) awaitCRD(ctx context.Context, op *operator, obj *unstructured.Unstructured) (v1alpha1.StepStatus, error) {
+	crd, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, e.client, "", obj.GetName())
+	switch {
+	case err != nil:
+		return "", err
+	case crd == nil: // It was deleted, or the cache is behind.
+		_, err = e.applyCRD(ctx, op, obj)
+	case apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established):
+		return v1alpha1.StepStatusCreated, nil
+	case apihelpers.IsCRDConditionFalse(crd, apiextensionsv1.NamesAccepted):
+		err = fmt.Errorf("its names are not accepted: %s", apihelpers.FindCRDCondition(crd, apiextensionsv1.NamesAccepted).Message)
+	}
+	return v1alpha1.StepStatusWaitingForAPI, err
+}

@@ -1,0 +1,183 @@
+// Package installplan applies approved InstallPlans.
+package installplan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/olmconform/olmconform/reference/internal/grant"
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+const (
+	// retryWindow is how long a failing step is tried before its plan fails.
+	retryWindow = time.Minute
+
+	// waitsForIndex finds the plans that wait for a CRD, by its name, or for anyRights.
+	waitsForIndex = "waitsFor"
+	anyRights     = "*"
+)
+
+type reconciler struct {
+	client kube.Client
+	grants grant.Store
+}
+
+// Setup adds the InstallPlan controller. Grants are recorded in namespace.
+func Setup(mgr ctrl.Manager, namespace string) error {
+	c := kube.NewClient(mgr)
+	r := &reconciler{client: c, grants: grant.Store{Client: c, Namespace: namespace}}
+	if err := kube.Index(mgr, &v1alpha1.InstallPlan{}, waitsForIndex, waitsFor); err != nil {
+		return err
+	}
+	b := kube.NewController(mgr, "installplan").
+		For(&v1alpha1.InstallPlan{}).
+		Watches(&apiextensionsv1.CustomResourceDefinition{}, r.enqueueWaitingFor(client.Object.GetName))
+	for _, rights := range []client.Object{
+		&operatorsv1.OperatorGroup{}, &corev1.ServiceAccount{},
+		&rbacv1.Role{}, &rbacv1.RoleBinding{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{},
+	} {
+		b = b.Watches(rights, r.enqueueWaitingFor(func(client.Object) string { return anyRights }))
+	}
+	return b.Complete(kube.Quiet(r))
+}
+
+func waitsFor(plan *v1alpha1.InstallPlan) (keys []string) {
+	if plan.Status.Phase != v1alpha1.InstallPlanPhaseInstalling {
+		return nil
+	}
+	if plan.Status.Message != "" {
+		keys = append(keys, anyRights)
+	}
+	for _, step := range plan.Status.Plan {
+		if step.Status == v1alpha1.StepStatusWaitingForAPI {
+			keys = append(keys, step.Resource.Name)
+		}
+	}
+	return keys
+}
+
+func (r *reconciler) enqueueWaitingFor(key func(client.Object) string) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		return kube.Requests(kube.Matches(ctx, r.client, &v1alpha1.InstallPlan{},
+			client.InNamespace(obj.GetNamespace()), client.MatchingFields{waitsForIndex: key(obj)}))
+	})
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	before, err := kube.Peek[v1alpha1.InstallPlan](ctx, r.client, req.Namespace, req.Name)
+	if before == nil || !isDue(before) {
+		return reconcile.Result{}, err
+	}
+	if r.client.IsSuperseded(before) {
+		return reconcile.Result{}, kube.ErrStale
+	}
+	plan := before.DeepCopy()
+	plan.Status.Phase = v1alpha1.InstallPlanPhaseInstalling
+
+	// A stale cache could miss that the group has just been given an account.
+	groups, err := kube.Find(ctx, r.client.Live, &operatorsv1.OperatorGroup{}, client.InNamespace(plan.Namespace))
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	account, blocker := r.accountFor(ctx, groups)
+	if blocker != nil {
+		plan.Status.Message = blocker.Error()
+		setInstalled(plan, corev1.ConditionFalse, v1alpha1.InstallPlanReasonInstallCheckFailed)
+		return reconcile.Result{}, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, plan))
+	}
+	plan.Status.AttenuatedServiceAccountRef = account
+
+	failure := r.execute(ctx, plan)
+	if kube.IsRace(failure) {
+		return reconcile.Result{}, errors.Join(failure, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, plan)))
+	}
+	conclude(plan, failure, time.Now())
+	if err := r.client.UpdateStatus(ctx, before, plan); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	switch plan.Status.Phase {
+	case v1alpha1.InstallPlanPhaseComplete:
+		ctrl.LoggerFrom(ctx).Info("Applied", "csvs", plan.Spec.ClusterServiceVersionNames)
+	case v1alpha1.InstallPlanPhaseFailed:
+		r.client.Events.Eventf(plan, nil, corev1.EventTypeWarning, string(v1alpha1.InstallPlanReasonComponentFailed), "Apply", "%.1000s", failure)
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{}, failure
+}
+
+func isDue(plan *v1alpha1.InstallPlan) bool {
+	open := []v1alpha1.InstallPlanPhase{v1alpha1.InstallPlanPhaseRequiresApproval, v1alpha1.InstallPlanPhaseInstalling}
+	return plan.Spec.Approved && plan.DeletionTimestamp == nil && len(plan.Status.Plan) > 0 && slices.Contains(open, plan.Status.Phase)
+}
+
+// accountFor returns the ServiceAccount that plans run as in a namespace with these
+// groups, which is nil for the controller's own, or why none may run yet.
+func (r *reconciler) accountFor(ctx context.Context, groups []*operatorsv1.OperatorGroup) (*corev1.ObjectReference, error) {
+	if len(groups) != 1 {
+		return nil, fmt.Errorf("the namespace needs one OperatorGroup and has %d", len(groups))
+	}
+	namespace, name := groups[0].Namespace, groups[0].Spec.ServiceAccountName
+	if name == "" {
+		return nil, nil
+	}
+	account, err := kube.Peek[corev1.ServiceAccount](ctx, r.client, namespace, name)
+	if account == nil {
+		return nil, errors.Join(fmt.Errorf("ServiceAccount %s, which OperatorGroup %s names, does not exist", name, groups[0].Name), err)
+	}
+	return &corev1.ObjectReference{APIVersion: "v1", Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: name, UID: account.UID}, nil
+}
+
+// conclude records the outcome of one pass over plan's steps.
+//
+// Missing rights never fail a plan, since they may yet be granted. Nor does an
+// error that is new: it may be a passing one that met a plan already old.
+func conclude(plan *v1alpha1.InstallPlan, failure error, now time.Time) {
+	status := &plan.Status
+	if status.StartTime == nil {
+		status.StartTime = new(metav1.NewTime(now))
+	}
+	status.Conditions = nil
+	if failure == nil {
+		status.Message = ""
+		if !status.NeedsRequeue() {
+			status.Phase = v1alpha1.InstallPlanPhaseComplete
+			setInstalled(plan, corev1.ConditionTrue, "")
+		}
+		return
+	}
+	retrying := "retrying execution due to error: " + failure.Error()
+	mayPass := apierrors.IsForbidden(failure) || apierrors.IsTooManyRequests(failure) || status.Message != retrying || now.Sub(status.StartTime.Time) < retryWindow
+	if mayPass && !errors.Is(failure, errUnsupported) {
+		status.Message = retrying
+		return
+	}
+	status.Phase, status.Message = v1alpha1.InstallPlanPhaseFailed, failure.Error()
+	setInstalled(plan, corev1.ConditionFalse, v1alpha1.InstallPlanReasonComponentFailed)
+}
+
+func setInstalled(plan *v1alpha1.InstallPlan, status corev1.ConditionStatus, reason v1alpha1.InstallPlanConditionReason) {
+	if known := plan.Status.GetCondition(v1alpha1.InstallPlanInstalled); known.Status == status && known.Reason == reason && known.Message == plan.Status.Message {
+		return
+	}
+	now := new(metav1.Now())
+	plan.Status.SetCondition(v1alpha1.InstallPlanCondition{
+		Type: v1alpha1.InstallPlanInstalled, Status: status, Reason: reason, Message: plan.Status.Message,
+		LastUpdateTime: now, LastTransitionTime: now,
+	})
+}

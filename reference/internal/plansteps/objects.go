@@ -1,0 +1,123 @@
+package plansteps
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/resolver"
+)
+
+// GeneratedLabel marks RBAC that comes from a CSV's permissions and not from a file of its bundle.
+const GeneratedLabel = "olm.permissions.hash"
+
+// objectsOf returns everything that installing a bundle creates: its CSV, its
+// other manifests, and the accounts and RBAC that the CSV asks for.
+func objectsOf(manifests []*unstructured.Unstructured, name, namespace, replaces, properties string) ([]*unstructured.Unstructured, error) {
+	csv, err := csvOf(manifests, name)
+	if err != nil {
+		return nil, err
+	}
+	csv.Namespace, csv.Spec.Replaces = namespace, replaces
+	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, resolver.PropertiesAnnotation, properties)
+
+	generated, err := untyped(append([]client.Object{csv}, rightsOf(csv)...)...)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*unstructured.Unstructured
+	// The first of a name wins, so an account that the bundle ships is not replaced by a bare one.
+	for _, obj := range slices.Concat(generated[:1], manifests, generated[1:]) {
+		if !slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool {
+			return o.GetKind() == obj.GetKind() && o.GetName() == obj.GetName()
+		}) {
+			objects = append(objects, tidy(obj))
+		}
+	}
+	return objects, nil
+}
+
+func csvOf(manifests []*unstructured.Unstructured, name string) (*v1alpha1.ClusterServiceVersion, error) {
+	var csv *v1alpha1.ClusterServiceVersion
+	for _, manifest := range manifests {
+		switch {
+		case manifest.GetKind() != v1alpha1.ClusterServiceVersionKind:
+			continue
+		case manifest.GetName() != name:
+			return nil, fmt.Errorf("it holds a ClusterServiceVersion named %q", manifest.GetName())
+		case manifest.GetAPIVersion() == "":
+			return nil, errors.New("its ClusterServiceVersion is missing APIVersion")
+		}
+		csv = &v1alpha1.ClusterServiceVersion{}
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, csv); err != nil {
+			return nil, fmt.Errorf("its ClusterServiceVersion cannot be read: %w", err)
+		}
+	}
+	if csv == nil {
+		return nil, errors.New("it holds no ClusterServiceVersion")
+	}
+	return csv, nil
+}
+
+// rightsOf turns a CSV's permissions into objects. Their names depend on the
+// CSV, so the rights of one version go with it and never leak into the next.
+func rightsOf(csv *v1alpha1.ClusterServiceVersion) []client.Object {
+	var objects []client.Object
+	add := func(p v1alpha1.StrategyDeploymentPermissions, base, roleKind string) (metav1.ObjectMeta, rbacv1.RoleRef, []rbacv1.Subject) {
+		if p.ServiceAccountName != "default" {
+			objects = append(objects, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: p.ServiceAccountName}})
+		}
+		name := kube.HashedName(base, csv.Namespace, csv.Name, p)
+		return metav1.ObjectMeta{Name: name, Labels: map[string]string{GeneratedLabel: kube.Hash(p.Rules)}},
+			rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: roleKind, Name: name},
+			[]rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: csv.Namespace, Name: p.ServiceAccountName}}
+	}
+	for _, p := range csv.Spec.InstallStrategy.StrategySpec.Permissions {
+		meta, role, subjects := add(p, csv.Name+"-"+p.ServiceAccountName, "Role")
+		objects = append(objects,
+			&rbacv1.Role{ObjectMeta: meta, Rules: p.Rules},
+			&rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: subjects})
+	}
+	for _, p := range csv.Spec.InstallStrategy.StrategySpec.ClusterPermissions {
+		meta, role, subjects := add(p, csv.Name, "ClusterRole")
+		objects = append(objects,
+			&rbacv1.ClusterRole{ObjectMeta: meta, Rules: p.Rules},
+			&rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: subjects})
+	}
+	return objects
+}
+
+// tidy drops what a manifest may carry from the cluster that it was exported from.
+func tidy(manifest *unstructured.Unstructured) *unstructured.Unstructured {
+	obj := manifest.DeepCopy()
+	delete(obj.Object, "status")
+	for _, field := range []string{"namespace", "uid", "resourceVersion", "creationTimestamp", "generation", "ownerReferences", "managedFields"} {
+		unstructured.RemoveNestedField(obj.Object, "metadata", field)
+	}
+	if obj.GroupVersionKind().Group == rbacv1.GroupName {
+		obj.SetAPIVersion(rbacv1.SchemeGroupVersion.String()) // Older versions have the same fields, and are no longer served.
+	}
+	return obj
+}
+
+func untyped(objects ...client.Object) ([]*unstructured.Unstructured, error) {
+	var result []*unstructured.Unstructured
+	for _, obj := range objects {
+		obj.GetObjectKind().SetGroupVersionKind(kube.GVK(obj))
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+		if err != nil {
+			return nil, err
+		}
+		result = append(result, &unstructured.Unstructured{Object: fields})
+	}
+	return result, nil
+}

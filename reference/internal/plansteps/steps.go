@@ -1,0 +1,129 @@
+// Package plansteps turns bundles into the steps of an InstallPlan, and steps back into objects.
+package plansteps
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/olmconform/olmconform/internal/bundle"
+	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/resolver"
+)
+
+// CRDKind is the kind of the steps that come first.
+const CRDKind = "CustomResourceDefinition"
+
+var notInNames = regexp.MustCompile(`[^a-z0-9.-]`)
+
+// reference stands in a step for a manifest from an unpacked bundle, which might not fit into the plan.
+type reference struct {
+	Kind                   string `json:"kind"`
+	Name                   string `json:"name"`
+	Namespace              string `json:"namespace"`
+	CatalogSourceName      string `json:"catalogSourceName"`
+	CatalogSourceNamespace string `json:"catalogSourceNamespace"`
+	Replaces               string `json:"replaces"`
+	Properties             string `json:"properties"`
+	// Digest ties an approval to the content that was there to review.
+	Digest string `json:"digest"`
+}
+
+// For returns the steps that install a bundle into namespace. unpacked holds
+// its image's content, and is nil for a bundle that its catalog serves inline.
+func For(install resolver.Install, namespace string, unpacked *corev1.ConfigMap) ([]*v1alpha1.Step, error) {
+	manifests, err := manifestsOf(install, unpacked)
+	if err == nil {
+		manifests, err = objectsOf(manifests, install.Name, namespace, install.Replaces, install.Properties())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("bundle %s cannot be installed: %w", install.Name, err)
+	}
+	var steps []*v1alpha1.Step
+	for _, obj := range manifests {
+		var content any = obj
+		if unpacked != nil {
+			content = reference{
+				Kind: "ConfigMap", Name: unpacked.Name, Namespace: unpacked.Namespace, Digest: digest(unpacked),
+				CatalogSourceName: install.Source.Name, CatalogSourceNamespace: install.Source.Namespace,
+				Replaces: install.Replaces, Properties: install.Properties(),
+			}
+		}
+		steps = append(steps, newStep(install, obj, content))
+	}
+	if install.Subscribed {
+		return steps, nil
+	}
+	subscription, err := untyped(subscriptionFor(install))
+	if err != nil {
+		return nil, err
+	}
+	return append(steps, newStep(install, subscription[0], tidy(subscription[0]))), nil
+}
+
+// Order puts CRDs first, so that an unsafe one stops an upgrade before the
+// running operator is touched, and CSVs next, since they own the rest.
+func Order(steps []*v1alpha1.Step) {
+	rank := map[string]int{CRDKind: -2, v1alpha1.ClusterServiceVersionKind: -1}
+	slices.SortStableFunc(steps, func(a, b *v1alpha1.Step) int { return cmp.Compare(rank[a.Resource.Kind], rank[b.Resource.Kind]) })
+}
+
+func manifestsOf(install resolver.Install, unpacked *corev1.ConfigMap) ([]*unstructured.Unstructured, error) {
+	if unpacked != nil {
+		return bundle.FromConfigMap(unpacked)
+	}
+	var manifests []*unstructured.Unstructured
+	for _, text := range append([]string{install.Bundle.CsvJson}, install.Bundle.Object...) {
+		manifest := &unstructured.Unstructured{}
+		if err := yaml.Unmarshal([]byte(text), &manifest.Object); err != nil {
+			return nil, err
+		}
+		if manifest.Object != nil {
+			manifests = append(manifests, manifest)
+		}
+	}
+	return manifests, nil
+}
+
+func newStep(install resolver.Install, obj *unstructured.Unstructured, content any) *v1alpha1.Step {
+	manifest, _ := json.Marshal(content) // It holds nothing but decoded JSON and strings.
+	gvk := obj.GroupVersionKind()
+	return &v1alpha1.Step{Resolving: install.Name, Status: v1alpha1.StepStatusUnknown, Resource: v1alpha1.StepResource{
+		CatalogSource: install.Source.Name, CatalogSourceNamespace: install.Source.Namespace,
+		Group: gvk.Group, Version: gvk.Version, Kind: stepKind(obj), Name: obj.GetName(), Manifest: string(manifest),
+	}}
+}
+
+// stepKind follows OLM's API, in which a step of kind Secret meant a copy of a pull secret.
+func stepKind(obj *unstructured.Unstructured) string {
+	if obj.GetKind() == "Secret" {
+		return "BundleSecret"
+	}
+	return obj.GetKind()
+}
+
+// subscriptionFor keeps a dependency up to date once it is installed.
+func subscriptionFor(install resolver.Install) *v1alpha1.Subscription {
+	name := strings.Join([]string{install.Package, install.Bundle.ChannelName, install.Source.Name, install.Source.Namespace}, "-")
+	return &v1alpha1.Subscription{
+		ObjectMeta: metav1.ObjectMeta{Name: notInNames.ReplaceAllString(strings.ToLower(name), "-")},
+		Spec: &v1alpha1.SubscriptionSpec{
+			CatalogSource: install.Source.Name, CatalogSourceNamespace: install.Source.Namespace,
+			Package: install.Package, Channel: install.Bundle.ChannelName, StartingCSV: install.Name,
+			InstallPlanApproval: v1alpha1.ApprovalAutomatic,
+		},
+	}
+}
+
+func digest(configMap *corev1.ConfigMap) string {
+	return kube.Hash(configMap.Data, configMap.BinaryData)
+}

@@ -1,0 +1,154 @@
+package subscription
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/catalogcache"
+	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/plansteps"
+)
+
+var notCopies, _ = labels.Parse("!" + v1alpha1.CopiedLabelKey)
+
+// namespace is what one pass knows. Its objects may be the cache's own, and are never changed.
+type namespace struct {
+	name string
+	now  time.Time
+	// isLive says that Subscriptions, plans and CSVs came from the API server.
+	isLive        bool
+	subscriptions []*v1alpha1.Subscription
+	// plans has the latest first.
+	plans  []*v1alpha1.InstallPlan
+	csvs   []*v1alpha1.ClusterServiceVersion
+	groups []*operatorsv1.OperatorGroup
+	// catalogs are the namespace's own and the global ones.
+	catalogs []catalogcache.Catalog
+}
+
+func (r *reconciler) observe(ctx context.Context, name string, live bool) (*namespace, error) {
+	reader, here := client.Reader(r.client), client.InNamespace(name)
+	if live {
+		reader = r.client.Live
+	}
+	ns := &namespace{name: name, now: time.Now(), isLive: live}
+	var errs [6]error
+	// Plans are read first: if one is complete, the later reads have all that it made.
+	ns.plans, errs[0] = kube.Find(ctx, reader, &v1alpha1.InstallPlan{}, here)
+	ns.csvs, errs[1] = kube.Find(ctx, reader, &v1alpha1.ClusterServiceVersion{}, here, client.MatchingLabelsSelector{Selector: notCopies})
+	ns.subscriptions, errs[2] = kube.Find(ctx, reader, &v1alpha1.Subscription{}, here)
+	ns.groups, errs[3] = kube.Find(ctx, r.client, &operatorsv1.OperatorGroup{}, here)
+	ns.catalogs, errs[4] = r.catalogs.List(ctx, name)
+	if name != r.globalNamespace {
+		var global []catalogcache.Catalog
+		global, errs[5] = r.catalogs.List(ctx, r.globalNamespace)
+		ns.catalogs = append(ns.catalogs, global...)
+	}
+	ns.subscriptions = slices.DeleteFunc(ns.subscriptions, func(sub *v1alpha1.Subscription) bool {
+		return sub.Spec == nil || sub.DeletionTimestamp != nil
+	})
+	ns.plans = slices.DeleteFunc(ns.plans, func(plan *v1alpha1.InstallPlan) bool { return plan.DeletionTimestamp != nil })
+	slices.SortFunc(ns.subscriptions, func(a, b *v1alpha1.Subscription) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(ns.csvs, func(a, b *v1alpha1.ClusterServiceVersion) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(ns.plans, func(a, b *v1alpha1.InstallPlan) int {
+		return cmp.Or(cmp.Compare(b.Spec.Generation, a.Spec.Generation), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	return ns, cmp.Or(errs[:]...)
+}
+
+// targetOf returns the CSV that plan installs for sub, or "". A plan that was made
+// before sub, and did not make it, was for an earlier Subscription.
+func targetOf(plan *v1alpha1.InstallPlan, sub *v1alpha1.Subscription) string {
+	if !kube.IsOwnedBy(plan, sub) && sub.Annotations[plansteps.GeneratedByAnnotation] != plan.Name {
+		return ""
+	}
+	return plansteps.TargetsOf(plan)[sub.Spec.Package].CSV
+}
+
+// planOf returns sub's latest plan, or nil if it has had none or the latest is gone.
+func (ns *namespace) planOf(sub *v1alpha1.Subscription) *v1alpha1.InstallPlan {
+	return find(ns.plans, func(plan *v1alpha1.InstallPlan) bool {
+		return plan.Spec.Generation >= sub.Status.InstallPlanGeneration && targetOf(plan, sub) != ""
+	})
+}
+
+// installedBy returns the newest of sub's CSVs, or nil. Plans name them as well
+// as the status does, so a status that was lost is no loss.
+func (ns *namespace) installedBy(sub *v1alpha1.Subscription) *v1alpha1.ClusterServiceVersion {
+	names := []string{sub.Status.InstalledCSV, sub.Status.CurrentCSV}
+	if sub.Annotations[plansteps.GeneratedByAnnotation] != "" {
+		names = append(names, sub.Spec.StartingCSV)
+	}
+	for _, plan := range ns.plans {
+		names = append(names, targetOf(plan, sub))
+	}
+	own := slices.DeleteFunc(slices.Clone(ns.csvs), func(csv *v1alpha1.ClusterServiceVersion) bool { return !slices.Contains(names, csv.Name) })
+	return find(own, func(csv *v1alpha1.ClusterServiceVersion) bool { return !hasSuccessor(own, csv) })
+}
+
+// awaits returns the plan whose CSV sub is waiting for, or nil.
+func (ns *namespace) awaits(sub *v1alpha1.Subscription) *v1alpha1.InstallPlan {
+	plan := ns.planOf(sub)
+	if plan == nil || plan.Status.Phase == v1alpha1.InstallPlanPhaseComplete || ns.csv(targetOf(plan, sub)) != nil {
+		return nil
+	}
+	return plan
+}
+
+// lostSomething reports whether sub's status names a CSV or plan that has newly gone.
+func (ns *namespace) lostSomething(sub *v1alpha1.Subscription) bool {
+	lostCSV := sub.Status.InstalledCSV != "" && ns.csv(sub.Status.InstalledCSV) == nil
+	lostPlan := sub.Status.InstallPlanRef != nil && ns.plan(sub.Status.InstallPlanRef.Name) == nil
+	return lostCSV || lostPlan && !isTrue(sub, v1alpha1.SubscriptionInstallPlanMissing)
+}
+
+func (ns *namespace) csv(name string) *v1alpha1.ClusterServiceVersion {
+	return find(ns.csvs, func(csv *v1alpha1.ClusterServiceVersion) bool { return csv.Name == name })
+}
+
+func (ns *namespace) plan(name string) *v1alpha1.InstallPlan {
+	return find(ns.plans, func(plan *v1alpha1.InstallPlan) bool { return plan.Name == name })
+}
+
+func (ns *namespace) failsForward() bool {
+	return len(ns.groups) == 1 && ns.groups[0].UpgradeStrategy() == operatorsv1.UpgradeStrategyUnsafeFailForward
+}
+
+// approval is the strictest that any Subscription asks for, since one plan serves them all.
+func (ns *namespace) approval() v1alpha1.Approval {
+	if slices.ContainsFunc(ns.subscriptions, func(sub *v1alpha1.Subscription) bool { return sub.Spec.InstallPlanApproval == v1alpha1.ApprovalManual }) {
+		return v1alpha1.ApprovalManual
+	}
+	return v1alpha1.ApprovalAutomatic
+}
+
+func hasSuccessor(csvs []*v1alpha1.ClusterServiceVersion, csv *v1alpha1.ClusterServiceVersion) bool {
+	return slices.ContainsFunc(csvs, func(other *v1alpha1.ClusterServiceVersion) bool {
+		return other != csv && other.Spec.Replaces == csv.Name
+	})
+}
+
+// isRunning reports whether plan is being applied and has met no obstacle.
+func isRunning(plan *v1alpha1.InstallPlan) bool {
+	phase := plan.Status.Phase
+	return plan.Spec.Approved && plan.Status.Message == "" && len(plan.Status.Plan) > 0 &&
+		(phase == v1alpha1.InstallPlanPhaseInstalling || phase == v1alpha1.InstallPlanPhaseRequiresApproval)
+}
+
+func sourceOf(sub *v1alpha1.Subscription) client.ObjectKey {
+	return client.ObjectKey{Namespace: sub.Spec.CatalogSourceNamespace, Name: sub.Spec.CatalogSource}
+}
+
+func find[T any](items []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
