@@ -9,15 +9,18 @@ Feature: Watches that lag, stall and break
       | package | version | readiness gate |
       | lantern | 1.0.0   | yes            |
     And the target sees "subscriptions" 2 seconds late
-    When a subscription to "lantern" is created with:
+    And a subscription to "lantern" is created with:
       | volumes       | cache        |
       | volume mounts | cache=/cache |
-    Then the Deployment "lantern" runs with these settings within 30 seconds:
-      | volumes       | cache        |
-      | volume mounts | cache=/cache |
+    And the subscription to "lantern" is AtLatestKnown with 1.0.0 installed
+    And "lantern" 1.0.0 is in phase Installing with reason InstallWaiting
     And the fault has struck
-    When the pods of "lantern" are released
-    Then "lantern" 1.0.0 is installed within 15 seconds
+    When the fault ends
+    And the pods of "lantern" are released
+    Then the Deployment "lantern" runs with these settings within 15 seconds:
+      | volumes       | cache        |
+      | volume mounts | cache=/cache |
+    And "lantern" 1.0.0 is installed within 15 seconds
     And "lantern" 1.0.0 has never been Failed
 
   @extended @id:fault-watch-late

@@ -20,7 +20,9 @@ func Files(image v1.Image) (fs.FS, error) {
 	for archive := tar.NewReader(flattened); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return files, nil
+			// A layer that could not be read is reported only after the archive's end.
+			_, err := io.Copy(io.Discard, flattened)
+			return files, err
 		} else if err != nil {
 			return nil, err
 		}
