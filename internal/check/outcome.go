@@ -24,11 +24,31 @@ const refusalGrace = 5 * time.Second
 // maxRefusals is how often a target may refuse and relent before it simply has to finish.
 const maxRefusals = 3
 
+// timePerObject is added to the usual patience, which suits fixtures of a few objects.
+const (
+	timePerObject = 2 * time.Second
+	maxExtraTime  = 10 * time.Minute
+)
+
+// awaitInstall waits for as long as the offer's size warrants. Of each package, one bundle is installed.
+func (t *trial) awaitInstall(ctx context.Context, check world.Check) error {
+	largest := map[string]int{}
+	for _, b := range t.offer.Bundles {
+		largest[b.Package] = max(largest[b.Package], len(b.Objects))
+	}
+	t.w.Terms = world.Terms{}
+	for _, objects := range largest {
+		t.w.Terms.Timer += time.Duration(float64(objects) * float64(timePerObject) * t.w.TimeScale)
+	}
+	t.w.Terms.Timer = min(t.w.Terms.Timer, maxExtraTime)
+	return t.w.Await(ctx, check)
+}
+
 // isInstalled waits for the bundle and its dependencies to succeed. It gives up early, with the
 // target's own words, if the target refuses them.
 func (t *trial) isInstalled(ctx context.Context) error {
 	for range maxRefusals {
-		err := t.w.Await(ctx, func(view observe.View) error {
+		err := t.awaitInstall(ctx, func(view observe.View) error {
 			if t.refusal(view) != nil {
 				return nil
 			}
@@ -44,7 +64,7 @@ func (t *trial) isInstalled(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := t.w.Await(ctx, t.installed); err != nil {
+	if err := t.awaitInstall(ctx, t.installed); err != nil {
 		return err
 	}
 	if t.previous != nil {

@@ -60,12 +60,14 @@ func (s Scenario) PrintFailure(w io.Writer) {
 	if len(s.Timeline) > 0 {
 		fmt.Fprintln(w, "  timeline:")
 	}
-	hidden := max(0, len(s.Timeline)-shownChanges)
-	if hidden > 0 {
-		fmt.Fprintf(w, "    (%s left out; the report has all)\n", count(hidden, "earlier change"))
+	shown := s.Timeline
+	if len(shown) > shownChanges {
+		shown = eventfulChanges(shown)
+		shown = shown[max(0, len(shown)-shownChanges):]
+		fmt.Fprintf(w, "    (%s left out; report.html has all)\n", count(len(s.Timeline)-len(shown), "change"))
 	}
 	table := newTable(w)
-	for _, change := range s.Timeline[hidden:] {
+	for _, change := range shown {
 		fmt.Fprintf(table, "    %6.2f s\t%s\t%s\n", change.At, OneLine(change.Object), OneLine(change.State))
 	}
 	_ = table.Flush()

@@ -11,12 +11,15 @@ import (
 type drawing struct {
 	Ticks []span
 	Lanes []lane
+	// Quiet counts the objects that have no lane, since all they did was appear.
+	Quiet int
 }
 
 // lane holds the steps, or the successive states of one object.
 type lane struct {
-	Name  string
-	Spans []span
+	// Name goes before Namespace because a long label is cut at its end.
+	Name, Namespace string
+	Spans           []span
 }
 
 type span struct {
@@ -44,6 +47,17 @@ func toneOf(state string) string {
 		}
 	}
 	return "plain"
+}
+
+var namespaced = regexp.MustCompile(`^(\w+ )([^/ ]+)/(.*)$`)
+
+// eventfulChanges leaves out the objects whose only change is that they came to exist.
+func eventfulChanges(timeline []Change) []Change {
+	changes := map[string]int{}
+	for _, change := range timeline {
+		changes[change.Object]++
+	}
+	return slices.DeleteFunc(slices.Clone(timeline), func(c Change) bool { return changes[c.Object] == 1 && c.State == "exists" })
 }
 
 func drawTimeline(s Scenario) drawing {
@@ -74,7 +88,9 @@ func drawTimeline(s Scenario) drawing {
 	d := drawing{Ticks: ticks(end), Lanes: []lane{steps}}
 	var objects []string
 	changes := map[string][]Change{}
-	for _, change := range s.Timeline {
+	eventful := eventfulChanges(s.Timeline)
+	d.Quiet = len(s.Timeline) - len(eventful)
+	for _, change := range eventful {
 		if changes[change.Object] == nil {
 			objects = append(objects, change.Object)
 		}
@@ -82,6 +98,9 @@ func drawTimeline(s Scenario) drawing {
 	}
 	for _, object := range objects {
 		states := lane{Name: object}
+		if parts := namespaced.FindStringSubmatch(object); parts != nil {
+			states = lane{Name: parts[1] + parts[3], Namespace: parts[2]}
+		}
 		for i, change := range changes[object] {
 			until := end
 			if i+1 < len(changes[object]) {

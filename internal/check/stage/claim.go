@@ -71,12 +71,16 @@ func (s *Stage) claim(ctx context.Context, bundles []*content.Bundle) error {
 			if slices.Contains(s.claimed, shared) {
 				continue
 			}
-			object, err := shared.Find(ctx, w)
+			// Only the first look counts. An install that a scenario gave up on may still add objects.
+			err := w.Once("claim "+shared.String(), func() error {
+				object, err := shared.Find(ctx, w)
+				if err == nil && object != nil && object.Labels[cluster.RunLabel] != w.ID {
+					return NotCheckable("the cluster already has the %s, which installing would overwrite", shared)
+				}
+				return err
+			})
 			if err != nil {
 				return err
-			}
-			if object != nil && object.Labels[cluster.RunLabel] != w.ID {
-				return NotCheckable("the cluster already has the %s, which installing %s would overwrite", shared, b.Name)
 			}
 			s.claimed = append(s.claimed, shared)
 		}
