@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -26,13 +27,12 @@ func goalOf[T client.Object](what string, count int, reached func(T) bool) goal 
 
 // stragglers is the error of a goal that some objects never reached.
 type stragglers struct {
-	goal     goal
-	missing  int
-	patience time.Duration
+	goal    goal
+	missing int
 }
 
 func (s stragglers) Error() string {
-	return fmt.Sprintf("%s: %d of %d still missing after %s with no progress", s.goal.what, s.missing, s.goal.count, s.patience)
+	return fmt.Sprintf("%s: %d of %d never got there", s.goal.what, s.missing, s.goal.count)
 }
 
 // timeTo opens a watch, calls cause, and returns the time from just before that call until the watch
@@ -66,15 +66,33 @@ func (r *rig) timeTo(ctx context.Context, g goal, cause func() error) (time.Dura
 	}
 	last := began
 	for missing := g.count; missing > 0; missing-- {
-		select {
-		case last = <-arrivals:
-		case <-time.After(r.options.Patience):
-			return 0, stragglers{g, missing, r.options.Patience}
-		case <-ctx.Done():
-			return 0, context.Cause(ctx)
+		var ok bool
+		if last, ok = r.nextArrival(ctx, arrivals); !ok {
+			return 0, cmp.Or(context.Cause(ctx), error(stragglers{g, missing}))
 		}
 	}
 	return last.Sub(began), nil
+}
+
+// busyPatience multiplies the patience while a target keeps writing. One that advances all objects
+// in step finishes none for a long time, and is slow rather than stuck.
+const busyPatience = 6
+
+func (r *rig) nextArrival(ctx context.Context, arrivals <-chan time.Time) (time.Time, bool) {
+	for range busyPatience {
+		writes := r.requests().writes()
+		select {
+		case arrival := <-arrivals:
+			return arrival, true
+		case <-ctx.Done():
+			return time.Time{}, false
+		case <-time.After(r.options.Patience):
+		}
+		if r.requests().writes() == writes {
+			break
+		}
+	}
+	return time.Time{}, false
 }
 
 // timeFromRest is timeTo once the target has finished with all that came before.
