@@ -83,7 +83,7 @@ func (r *Results) panel(workload Workload) (*plot.Plot, error) {
 	}
 
 	panel.Title.Text = workload.Name + ": " + workload.Plotted
-	panel.Legend.Top, panel.Legend.Left = true, true
+	panel.Legend.Top, panel.Legend.Left, panel.Legend.YOffs = true, true, -vg.Points(8)
 	panel.X.Label.Text, panel.X.Scale, panel.X.Tick.Marker = workload.Size, plot.LogScale{}, sizes
 	panel.X.Min, panel.X.Max = panel.X.Min/1.3, panel.X.Max*1.3
 
