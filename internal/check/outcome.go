@@ -157,7 +157,8 @@ func (t *trial) refusal(view observe.View) error {
 		}
 	}
 	for _, plan := range observe.All[*v1alpha1.InstallPlan](view) {
-		if plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed {
+		// A step that would lose data is retried for a minute, in vain. Other errors may pass.
+		if plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed || strings.Contains(plan.Status.Message, "data loss") {
 			seen = "the InstallPlan failed: " + cmp.Or(plan.Status.GetCondition(v1alpha1.InstallPlanInstalled).Message, plan.Status.Message)
 		}
 	}

@@ -66,19 +66,26 @@ func validate(b *content.Bundle) findings {
 	return f
 }
 
+// describe words the validators' findings, joining those that differ only in the API they are about.
 func describe(objectName string, problems []validationerrors.Error) []string {
 	var texts []string
+	subjects := map[string][]string{}
 	for _, problem := range problems {
-		text := problem.Detail
+		text, _, _ := strings.Cut(problem.Detail, ". It is recommended")
 		switch {
 		case problem.Type == validationerrors.ErrorInvalidOperation || problem.Type == validationerrors.ErrorInvalidParse:
-			text = fmt.Sprintf("%s: %v", text, problem.BadValue)
+			subjects[text] = append(subjects[text], strings.Replace(fmt.Sprint(problem.BadValue), ", Kind=", " ", 1))
+			continue
 		case problem.Field != "" && strings.HasPrefix(text, problem.Field):
 			text = objectName + ": " + text
 		case problem.Field != "":
 			text = problem.Field + ": " + text
 		}
 		texts = append(texts, text)
+	}
+	for text, about := range subjects {
+		slices.Sort(about)
+		texts = append(texts, text+": "+strings.Join(about, ", "))
 	}
 	return texts
 }
