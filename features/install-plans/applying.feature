@@ -90,7 +90,7 @@ Feature: Applying an install plan
     And the PriorityClass "urgent" exists
     And the NetworkPolicy "fence" exists
 
-  @core @SUB-11 @id:plan-unsupported-kind
+  @core @slow @SUB-11 @id:plan-unsupported-kind
   Scenario: A bundle with a kind that OLM does not support fails its plan, and the subscription says so
     Given a catalog offering:
       | package | version | ships        |

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -65,15 +66,8 @@ func (f *sessionFlags) session(command *cobra.Command) (runner.Session, error) {
 	case f.bed.Kubeconfig != "" && !existing:
 		return s, errors.New("--kubeconfig applies only to --cluster existing")
 	}
-	name := f.target
-	if name == "" {
-		name = target.Reference
-		if existing {
-			name = target.Installed
-		}
-	}
 	var err error
-	s.Bed.Target, err = target.Load(name)
+	s.Bed.Target, err = target.Load(cmp.Or(f.target, testbed.DefaultTarget(s.Bed.Cluster)))
 	if dir := f.options.ReportDir; dir != "" {
 		s.Bed.LogDir = filepath.Join(dir, "logs")
 	}

@@ -40,6 +40,14 @@ type Options struct {
 	Progress io.Writer
 }
 
+// DefaultTarget is the target of a run that names none.
+func DefaultTarget(kind cluster.Kind) string {
+	if kind == cluster.Existing {
+		return target.Installed
+	}
+	return target.Reference
+}
+
 // InputError is a failure to start that the user's flags or files caused.
 type InputError struct{ Err error }
 

@@ -1,0 +1,39 @@
+# Each set of compiler flags compiles Kubernetes anew, so every target uses this one. Images need
+# static programs anyway.
+export CGO_ENABLED := 0
+export OLMCONFORM := $(CURDIR)/bin/olmconform
+
+GOLANGCI_LINT ?= golangci-lint
+
+.PHONY: build
+build: ## Build the programs into bin/
+	go build -ldflags='-s -w' -o bin/ ./cmd/...
+
+.PHONY: conformance
+conformance: build ## Run the suite against the reference on the sandbox; ARGS go to "olmconform run"
+	bin/olmconform run $(ARGS)
+
+.PHONY: selfcheck
+selfcheck: build ## Prove that the scenarios can fail
+	bin/olmconform selfcheck $(ARGS)
+
+# "go test" would vet all of Kubernetes a second time; lint does that once.
+.PHONY: test
+test: build ## Run the Go tests
+	go test -vet=off -ldflags='-s -w' ./...
+
+.PHONY: lint
+lint: ## Run go vet and golangci-lint
+	go vet ./...
+	$(GOLANGCI_LINT) run
+
+.PHONY: docs
+docs: ## Rewrite the generated pages and schemas
+	go test -vet=off ./features -run TestGeneratedPagesAreCurrent -update
+	go generate ./internal/schemas
+
+.PHONY: help
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
+
+include ci/*.mk

@@ -1,0 +1,163 @@
+package scenario
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+)
+
+const sample = `@area
+Feature: f
+  Background:
+    Given one
+
+  @core @id:plain
+  Scenario: plain
+    And two
+    When three:
+      | a \| b | c\\d |
+    Then four
+    But five
+
+  @beyond @slow @id:outline
+  Scenario Outline: with <form>
+    Then <form>
+
+    Examples:
+      | form     |
+      | No Image |
+      | a digest |
+
+  @exclusive
+  Scenario: anonymous
+    Then six
+`
+
+func parse(t *testing.T, text string) []Scenario {
+	t.Helper()
+	all, err := Parse("dir/my file.feature", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+func ids(scenarios []Scenario) string {
+	var all []string
+	for _, s := range scenarios {
+		all = append(all, s.ID)
+	}
+	return strings.Join(all, " ")
+}
+
+func TestParse(t *testing.T) {
+	all := parse(t, sample)
+	if got, want := ids(all), "plain outline/no-image outline/a-digest dir-my-file:24"; got != want {
+		t.Errorf("ids %q, want %q", got, want)
+	}
+	want := []Step{
+		{Stage: Setup, Text: "one", Line: 4}, {Stage: Setup, Text: "two", Line: 8},
+		{Stage: Action, Text: "three:", Line: 9, Table: [][]string{{"a | b", `c\d`}}},
+		{Stage: Outcome, Text: "four", Line: 11}, {Stage: Outcome, Text: "five", Line: 12},
+	}
+	if !reflect.DeepEqual(all[0].Steps, want) || all[0].Area != "dir" || all[1].Name != "with No Image" {
+		t.Errorf("got %+v", all[:2])
+	}
+}
+
+func TestParseForgivesHowFilesAreSaved(t *testing.T) {
+	for name, text := range map[string]string{
+		"CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "BOM": "\ufeff" + sample,
+		"tabs": strings.ReplaceAll(sample, "    ", "\t"), "no last newline": strings.TrimSpace(sample),
+	} {
+		if got := parse(t, text); !reflect.DeepEqual(got, parse(t, sample)) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
+
+func TestLoadNamesFileAndLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                                    "a.feature:1: the file has no Feature",
+		"Feature: f\n":                        "a.feature:1: the Feature has no Scenario",
+		"Feature: f\nScenario: s\n given x\n": "a.feature:2: the scenario has no steps",
+		"Feature: f\nScenario: s\nGiven x\nWehn y\n":            "a.feature:4: expected",
+		"Feature: f\nScenario: s\nGiven x\n| a |\n| a | b |":    "a.feature:5: inconsistent cell count",
+		"@id:x\nFeature: f\nScenario: s\n* x\nScenario: t\n* y": `a.feature:5: the id "x" is already used at root/a.feature:3`,
+		strings.Repeat("#", MaxFileBytes+1):                     "at most 4 MiB",
+	} {
+		tree := fstest.MapFS{"a.feature": {Data: []byte(text)}, "._a.feature": {Data: []byte("junk")}, "notes.txt": {}}
+		if _, err := LoadFS(tree, "root"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q gave %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestSelection(t *testing.T) {
+	all := parse(t, sample)
+	for _, c := range []struct {
+		selection Selection
+		want      string
+	}{
+		{Selection{}, "plain"},
+		{Selection{Slow: true, Tags: "@id:outline"}, "outline/no-image outline/a-digest"},
+		{Selection{Slow: true, Tags: "@id:outline/a-digest"}, "outline/a-digest"},
+		{Selection{Slow: true, Exclusive: true, Profiles: []string{"core"}}, "plain dir-my-file:24"},
+		{Selection{Slow: true, Tags: "@core or @beyond and not @slow"}, "plain"},
+		{Selection{Tags: "@beyond"}, "no scenario is selected: those that match need --slow"},
+		{Selection{Tags: "@nothing"}, `no scenario is selected: none matches the tag expression "@nothing"`},
+		{Selection{Profiles: []string{"Core"}}, `unknown profile "Core"`},
+		{Selection{Tags: "@a,@b"}, `"@a,@b" is not a tag`},
+		{Selection{Tags: "@a @b"}, `expected "and" or "or" before "@b"`},
+		{Selection{Tags: "(@a"}, `a ")" is missing`},
+		{Selection{Tags: "@a and"}, "a tag is missing"},
+	} {
+		selected, err := c.selection.Apply(all)
+		if err != nil && !strings.Contains(err.Error(), c.want) || err == nil && ids(selected) != c.want {
+			t.Errorf("%+v gave %q, %v; want %q", c.selection, ids(selected), err, c.want)
+		}
+	}
+}
+
+func TestTagExpressionsAgreeWithBooleanLogic(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	s := Scenario{Tags: []string{"@yes"}}
+	var build func(depth int) (string, bool)
+	build = func(depth int) (string, bool) {
+		if depth == 0 {
+			value := random.IntN(2) == 0
+			return map[bool]string{true: "@yes", false: "@no"}[value], value
+		}
+		a, x := build(depth - 1)
+		b, y := build(random.IntN(depth))
+		c, z := build(0)
+		if random.IntN(2) == 0 {
+			return fmt.Sprintf("(%s or not %s and %s)", a, b, c), x || !y && z
+		}
+		return fmt.Sprintf("(not %s and %s or %s)", a, b, c), !x && y || z
+	}
+	for range 500 {
+		text, want := build(3)
+		expression, err := ParseTags(text)
+		if err != nil || expression(s) != want {
+			t.Fatalf("%s should be %t (%v)", text, want, err)
+		}
+	}
+}
+
+// godog is handed what Gherkin writes, so that must mean the same steps.
+func FuzzGherkinRoundTrip(f *testing.F) {
+	f.Add(sample)
+	f.Fuzz(func(t *testing.T, text string) {
+		all, _ := Parse("a.feature", []byte(text))
+		for _, s := range all {
+			again, err := Parse("a.feature", []byte(s.Gherkin()))
+			if err != nil || again[0].Gherkin() != s.Gherkin() || len(again[0].Steps) != len(s.Steps) {
+				t.Fatalf("%s\nbecame %+v (%v)", s.Gherkin(), again, err)
+			}
+		}
+	})
+}

@@ -1,0 +1,138 @@
+// Package suite runs olmconform's scenarios, or your own, from "go test".
+//
+// It does not link Kubernetes. For the sandbox and the reference it starts the olmconform program
+// that $OLMCONFORM names, or else the one on PATH.
+package suite
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cucumber/godog"
+
+	"github.com/olmconform/olmconform/internal/cluster"
+	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/runner"
+	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/target"
+	"github.com/olmconform/olmconform/internal/testbed"
+	"github.com/olmconform/olmconform/internal/world"
+	"github.com/olmconform/olmconform/steps"
+)
+
+// Options mirror the flags of "olmconform run". The zero value runs the shipped scenarios against
+// the reference on the sandbox.
+type Options struct {
+	// Paths are feature files and folders. Without any, the shipped scenarios run.
+	Paths    []string
+	Tags     string
+	Profiles []string
+	Slow     bool
+	// Exclusive admits @exclusive scenarios on an existing cluster. On the others they always run.
+	Exclusive bool
+
+	// Cluster is "sandbox", "kind" or "existing".
+	Cluster, Kubeconfig, ImageRepo, ImageBinaries, NodeImage string
+	// Target is "reference", "none", "installed" or a target file.
+	Target string
+
+	Concurrency int
+	TimeScale   float64
+	ReportDir   string
+
+	// Steps add to the shipped vocabulary.
+	Steps []Step
+}
+
+// Step is a sentence of your own.
+type Step struct {
+	// Pattern is a regular expression.
+	Pattern string
+	// Handler is a godog step function. If it takes a context, From finds the scenario in it.
+	Handler any
+}
+
+// Run runs the scenarios, and reports each as a subtest.
+func Run(t *testing.T, options Options) {
+	t.Helper()
+	session, err := options.session()
+	if err != nil {
+		t.Fatal(err)
+	}
+	outcome, err := session.Run(t.Context())
+	if err != nil {
+		t.Error(err)
+	}
+	if outcome.Report == nil {
+		t.FailNow()
+	}
+	if options.ReportDir != "" {
+		if err := outcome.Report.Write(options.ReportDir); err != nil {
+			t.Error(err)
+		}
+	}
+	for _, stale := range outcome.Stale {
+		t.Errorf("%s now passes; remove it from the known failures", stale.Scenario)
+	}
+	for _, result := range outcome.Report.Scenarios {
+		t.Run(result.ID, func(t *testing.T) {
+			switch result.Status {
+			case report.Failed, report.Flaky:
+				var text strings.Builder
+				result.PrintFailure(&text)
+				t.Error(text.String())
+			case report.Skipped, report.KnownFailure:
+				t.Skipf("%s: %s", result.Status, result.Reason)
+			}
+		})
+	}
+}
+
+func (o Options) session() (runner.Session, error) {
+	kind := cluster.Kind(o.Cluster)
+	spec, err := target.Load(cmp.Or(o.Target, testbed.DefaultTarget(kind)))
+	if err != nil {
+		return runner.Session{}, err
+	}
+	var patterns []*regexp.Regexp
+	for _, step := range o.Steps {
+		pattern, err := regexp.Compile(step.Pattern)
+		if err != nil {
+			return runner.Session{}, fmt.Errorf("the step %q: %w", step.Pattern, err)
+		}
+		patterns = append(patterns, pattern)
+	}
+	session := runner.Session{
+		Bed: testbed.Options{
+			Cluster: kind, Target: spec, Kubeconfig: o.Kubeconfig, ImageRepo: o.ImageRepo, ImageBinaries: o.ImageBinaries, NodeImage: o.NodeImage,
+		},
+		Options: runner.Options{Concurrency: o.Concurrency, TimeScale: o.TimeScale, ReportDir: o.ReportDir},
+	}
+	session.Options.ExtraSteps = func(sc *godog.ScenarioContext, w *world.World) {
+		sc.Before(func(ctx context.Context, _ *godog.Scenario) (context.Context, error) {
+			return context.WithValue(ctx, scenarioKey{}, &Scenario{w}), nil
+		})
+		for i, step := range o.Steps {
+			sc.Step(patterns[i], step.Handler)
+		}
+	}
+	selection := scenario.Selection{Tags: o.Tags, Profiles: o.Profiles, Slow: o.Slow, Exclusive: o.Exclusive || kind != cluster.Existing}
+	err = session.Select(o.Paths, selection, func(all []scenario.Scenario) error { return steps.Lint(withoutSteps(all, patterns)) })
+	return session, err
+}
+
+// withoutSteps leaves only what the shipped vocabulary has to understand.
+func withoutSteps(scenarios []scenario.Scenario, patterns []*regexp.Regexp) []scenario.Scenario {
+	scenarios = slices.Clone(scenarios)
+	for i, s := range scenarios {
+		scenarios[i].Steps = slices.DeleteFunc(slices.Clone(s.Steps), func(step scenario.Step) bool {
+			return slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(step.Text) })
+		})
+	}
+	return scenarios
+}

@@ -1,0 +1,140 @@
+package steps
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/olmconform/olmconform/features"
+	"github.com/olmconform/olmconform/internal/scenario"
+)
+
+func shipped(t *testing.T) []scenario.Scenario {
+	t.Helper()
+	all, err := scenario.LoadFS(features.Files, "features")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+func lintText(steps string) error {
+	parsed, err := scenario.Parse("my.feature", []byte("Feature: f\nScenario: s\nGiven "+steps))
+	if err != nil {
+		return err
+	}
+	return Lint(parsed)
+}
+
+func TestShippedFeaturesUseOnlyTheVocabulary(t *testing.T) {
+	if err := Lint(shipped(t)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestVocabularyIsSmallAndAllUsed(t *testing.T) {
+	if n := len(definitions()); n > 100 {
+		t.Errorf("%d sentences; the limit is 100", n)
+	}
+	used := map[string]bool{}
+	for _, s := range shipped(t) {
+		for _, step := range s.Steps {
+			for _, d := range matchingDefinitions(step.Text) {
+				used[d.template] = true
+			}
+		}
+	}
+	for _, topic := range topics() {
+		for _, s := range topic.sentences {
+			if !used[s.template] && !topic.forUsers() {
+				t.Errorf("no scenario uses %q", s.template)
+			}
+		}
+	}
+}
+
+// forUsers is true of the sentences that read users' files, which "olmconform check" is made of.
+func (t topic) forUsers() bool { return strings.Contains(t.title, "disk") }
+
+func TestEachExampleMeansItsOwnSentenceOnly(t *testing.T) {
+	for _, d := range definitions() {
+		first, _, _ := strings.Cut(d.example, "\n")
+		if matching := matchingDefinitions(first); len(matching) != 1 || matching[0].template != d.template {
+			t.Errorf("the example %q matches %d sentences, not just %q", first, len(matching), d.template)
+		}
+		if err := lintText(d.example); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestFieldAssertionStaysAnEscapeHatch(t *testing.T) {
+	var assertions, byField int
+	for _, s := range shipped(t) {
+		for _, step := range s.Steps {
+			if step.Stage == scenario.Outcome {
+				assertions++
+				if strings.HasPrefix(step.Text, "the field ") {
+					byField++
+				}
+			}
+		}
+	}
+	if byField*10 > assertions {
+		t.Errorf("%d of %d assertions name a field; at most one in ten may", byField, assertions)
+	}
+}
+
+func TestLintNamesTheCause(t *testing.T) {
+	for step, want := range map[string]string{
+		`the catalogue is redy`:                                                   "my.feature:3: unknown step: the catalogue is redy\n  did you mean a step like: the catalog is ready",
+		`“lantern” 1.0.0 is installed`:                                            `curly quotes`,
+		`xyzzy`:                                                                   `"olmconform steps" lists`,
+		`a catalog offering:`:                                                     "a table follows",
+		"the catalog is ready\n| a | b |":                                         "a table follows",
+		"a shiny catalog offering:\n| package |\n| a |":                           `cannot be "shiny"`,
+		"a catalog offering:\n| package | version |":                              "at least one row",
+		"a catalog offering:\n| package | version |\n| a | 1.0 |":                 `row 1: version "1.0"`,
+		"a catalog offering:\n| package | version |\n| A_b | 1.0.0 |":             `row 1: package "A_b"`,
+		"a catalog offering:\n| package | version | replace |\n| a | 1.0.0 | 0 |": `did you mean "replaces"?`,
+		"a subscription to \"a\" is created with:\n| approval | manual |":         "one of: Automatic, Manual",
+		"a subscription to \"a\" is created with:\n| resources | lots |":          "requests 5m/20Mi",
+		"a subscription to \"a\" is created with:\n| env | A=1 |\n| env | B=2 |":  `"env" twice`,
+		"\"a\" 1.0.0 is created by hand with:\n| constraint | all(api A, oops) |": "a constraint starts with",
+		`the Teapot "x" exists`:                                                   "the kind Teapot is not watched",
+		`the catalog has the condition Ready=Yes`:                                 "one of: True, False, Unknown",
+		`the field "spec[" of the catalog is set`:                                 `the field "spec["`,
+	} {
+		if err := lintText(step); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\ngave %v, want %q", step, err, want)
+		}
+	}
+}
+
+func TestStepsKnowNeitherTheReferenceNorTheControlPlane(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "./...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	imported := strings.Fields(string(out))
+	if !slices.Contains(imported, "github.com/cucumber/godog") {
+		t.Fatalf("go list gave no dependencies: %s", out)
+	}
+	for _, path := range imported {
+		if strings.HasPrefix(path, "github.com/olmconform/olmconform/reference") || strings.HasPrefix(path, "k8s.io/kubernetes/") {
+			t.Errorf("steps depends on %s", path)
+		}
+	}
+}
+
+func FuzzLint(f *testing.F) {
+	for _, d := range definitions() {
+		f.Add(d.example)
+	}
+	f.Fuzz(func(t *testing.T, step string) {
+		if err := lintText(step); err != nil && !strings.HasPrefix(err.Error(), "my.feature:") {
+			t.Errorf("the error names no place: %v", err)
+		}
+	})
+}
