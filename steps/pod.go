@@ -26,7 +26,7 @@ const readinessGate corev1.PodConditionType = "olmconform.io/released"
 var podSentences = topic{"Deployments and pods", []sentence{
 	{"{object} runs with these settings:", "the Deployment \"lantern\" runs with these settings:\n| env | LEVEL=debug |", "For a Deployment, a Job or a pod.", (*scene).runsWith},
 	{"{object} has always run with these settings:", "the Deployment \"lantern\" has always run with these settings:\n| env | LEVEL=debug |", "Every revision, the first included.", (*scene).alwaysRanWith},
-	{"the pods of {name} are released", `the pods of "lantern" are released`, "Opens the readiness gate of that Deployment's pods, present and future.", (*scene).release},
+	{"the pods of {name} are (released|held)", `the pods of "lantern" are released`, "Opens the readiness gate of that Deployment's pods, present and future; or leaves future pods' closed.", (*scene).release},
 	{"one pod of {name} turns unready", `one pod of "lantern" turns unready`, "Closes one pod's readiness gate, and leaves future pods' closed.", (*scene).turnUnready},
 	{"{object} is evicted", `the catalog's pod is evicted`, "Gives a pod the status that a kubelet would.", (*scene).evict},
 	{"{object} cannot pull its image", `the catalog's pod cannot pull its image`, "", (*scene).cannotPull},
@@ -103,8 +103,10 @@ func (s *scene) alwaysRanWith(ref objectRef, wanted wantedSettings) world.Check 
 	}, s.runsWith(ref, wanted))
 }
 
-func (s *scene) release(ctx context.Context, deployment string) error {
-	s.stopReleasing(deployment)
+func (s *scene) release(ctx context.Context, deployment, how string) error {
+	if s.stopReleasing(deployment); how == "held" {
+		return nil
+	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var releasing sync.WaitGroup
 	releasing.Go(func() { s.keepReleasing(ctx, podsOf(deployment)) })

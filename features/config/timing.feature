@@ -61,6 +61,24 @@ Feature: Config is applied without a stall
       | arrives | config  | none    |
       | changes | volumes | scratch |
 
+  @core @founding @bz-1827000 @id:config-then-ready
+  Scenario: A config that arrived while the CSV was Installing does not stall it once its pod is ready
+    Given a catalog offering:
+      | package | version | readiness gate |
+      | lantern | 1.0.0   | yes            |
+    And a subscription to "lantern" is created
+    And the subscription to "lantern" is AtLatestKnown with 1.0.0 installed
+    And "lantern" 1.0.0 is in phase Installing with reason InstallWaiting
+    And the subscription to "lantern" is changed to:
+      | volumes       | cache        |
+      | volume mounts | cache=/cache |
+    When the pods of "lantern" are released
+    Then the Deployment "lantern" runs with these settings within 15 seconds:
+      | volumes       | cache        |
+      | volume mounts | cache=/cache |
+    And "lantern" 1.0.0 is installed within 20 seconds
+    And "lantern" 1.0.0 has never been InstallCheckFailed
+
   @core @founding @bz-1827000 @CFG-09 @id:config-after-install
   Scenario: A config change after the install is rolled out promptly
     Given a catalog offering:

@@ -67,6 +67,21 @@ Feature: A CSV's Deployments
     And "lantern" 1.0.0 is in phase Succeeded, and stays so
     And "lantern" 1.0.0 has never been ComponentUnhealthy
 
+  @beyond @gh-3392 @id:csv-rollout-restart
+  Scenario: A rollout restart is not undone, however long it takes
+    Given "lantern" 1.0.0 is created by hand with:
+      | readiness gate | yes |
+    And the pods of "lantern" are released
+    And "lantern" 1.0.0 is installed
+    And the pods of "lantern" are held
+    When the Deployment "lantern" is restarted
+    Then the Deployment "lantern" runs with these settings, and stays so:
+      | annotations | kubectl.kubernetes.io/restartedAt=* |
+    When the pods of "lantern" are released
+    Then the pod of "lantern" runs with these settings, and stays so:
+      | annotations | kubectl.kubernetes.io/restartedAt=* |
+    And "lantern" 1.0.0 is installed
+
   Rule: A Deployment follows its CSV
 
     Background:
@@ -92,12 +107,4 @@ Feature: A CSV's Deployments
       When the Deployment "lantern" is tampered with
       Then the Deployment "lantern" runs with these settings within 15 seconds:
         | env | VERSION=1.0.0 |
-      And "lantern" 1.0.0 is installed
-
-    @beyond @gh-3392 @id:csv-rollout-restart
-    Scenario: A rollout restart is not undone
-      When the Deployment "lantern" is restarted
-      Then the pod of "lantern" has been replaced
-      And the Deployment "lantern" runs with these settings, and stays so:
-        | annotations | kubectl.kubernetes.io/restartedAt=* |
       And "lantern" 1.0.0 is installed

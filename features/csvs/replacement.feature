@@ -30,16 +30,15 @@ Feature: One CSV replaces another
     And the Deployment "kept" has never been replaced
 
   @core @CSV-12 @id:replacement-chain
-  Scenario: A whole chain goes when its last CSV succeeds
-    Given "lantern" 1.0.0 is created by hand
-    And "lantern" 1.0.0 is installed
+  Scenario: Successors that have piled up take over, and only the last remains
+    Given "lantern" 1.0.0 is created by hand with:
+      | readiness gate | yes |
+    And "lantern" 1.0.0 is in phase Installing
     And "lantern" 2.0.0 is created by hand with:
-      | replaces       | 1.0.0 |
-      | deployments    | stuck |
-      | readiness gate | yes   |
-    And "lantern" 2.0.0 is in phase Installing
-    When "lantern" 3.0.0 is created by hand with:
+      | replaces | 1.0.0 |
+    And "lantern" 3.0.0 is created by hand with:
       | replaces | 2.0.0 |
+    When the pods of "lantern" are released
     Then "lantern" 3.0.0 is installed
     And there is 1 ClusterServiceVersion
 

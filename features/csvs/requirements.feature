@@ -16,18 +16,34 @@ Feature: A CSV's requirements
       | provides |
       | requires |
 
-  @CSV-03 @id:csv-waits-for-rights
-  Scenario: A CSV waits for its ServiceAccount, and then for the account's rights
+  @CSV-03 @id:csv-waits-for-account
+  Scenario: A CSV waits for its ServiceAccount
     When "lantern" 1.0.0 is created by hand with:
       | permissions | get configmaps |
     Then "lantern" 1.0.0 reports the ServiceAccount "lantern" as NotPresent
-    When the ServiceAccount "lantern" is created with:
+    And "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet, and stays so
+    And the Deployment "lantern" has never existed
+
+  @CSV-03 @id:csv-waits-for-rights
+  Scenario: A CSV waits for its ServiceAccount's rights, and goes on when they are granted
+    Given the ServiceAccount "lantern" is created with:
       | permissions | get services |
+    When "lantern" 1.0.0 is created by hand with:
+      | permissions | get configmaps |
     Then "lantern" 1.0.0 reports the ServiceAccount "lantern" as PresentNotSatisfied
-    And "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet
+    And "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet, and stays so
     When the ServiceAccount "lantern" is granted:
       | permissions | get configmaps |
     Then "lantern" 1.0.0 is installed
+
+  @CSV-03 @id:csv-requirements-current
+  Scenario: What a waiting CSV reports of its requirements is kept current
+    Given "lantern" 1.0.0 is created by hand with:
+      | permissions | get configmaps |
+    And "lantern" 1.0.0 reports the ServiceAccount "lantern" as NotPresent
+    When the ServiceAccount "lantern" is created with:
+      | permissions | get services |
+    Then "lantern" 1.0.0 reports the ServiceAccount "lantern" as PresentNotSatisfied
 
   @CSV-04 @id:csv-waits-for-cluster
   Scenario Outline: A CSV waits for <need>

@@ -125,8 +125,9 @@ Feature: Applying an install plan
       | lantern | 8.0.0   | 7.0.0    |
     When a subscription to "lantern" is created with:
       | starting version | 1.0.0 |
-    Then "lantern" 3.0.0 has come and gone
-    And "lantern" 5.0.0 has come and gone
+    Then "lantern" 2.0.0 has come and gone
+    And "lantern" 4.0.0 has come and gone
+    And "lantern" 6.0.0 has come and gone
     And "lantern" 8.0.0 is installed
     And there are at most 5 InstallPlans
     And the install plan for "lantern" 8.0.0 exists

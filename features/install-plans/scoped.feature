@@ -49,13 +49,17 @@ Feature: Installs limited to a ServiceAccount
     And the ServiceAccount "lantern" may not list "secrets" everywhere, and stays so
     And "lantern" 1.0.0 has never been Succeeded
 
-  @PLAN-14 @id:scoped-no-crd
-  Scenario: A plan creates no CRD that the account could not
+  # A right to write CRDs would be a right over the whole cluster, so OLM creates them as itself.
+  @id:scoped-crds
+  Scenario: A plan creates CRDs for an account that may install, and none for one that may not
     Given the ServiceAccount "installer" is created with:
-      | permissions | * *.* |
+      | permissions | none |
     And a catalog offering:
       | package | version | provides |
       | lantern | 1.0.0   | Widget   |
     When a subscription to "lantern" is created
     Then the install plan for "lantern" 1.0.0 explains why it cannot go on
     And the CRD for "Widget" has never existed, and stays so
+    When the ServiceAccount "installer" is granted:
+      | permissions | * *.* |
+    Then the CRD for "Widget" exists

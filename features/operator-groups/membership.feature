@@ -78,17 +78,26 @@ Feature: Joining an OperatorGroup
         | provides | Widget |
       Then "lantern" 1.0.0 is in phase Failed with reason CannotModifyStaticOperatorGroupProvidedAPIs
 
-    @extended @OG-13 @id:group-aggregated-roles
-    Scenario: A group's admin, edit and view roles cover its members' APIs
+    @beyond @id:group-roles-not-from-hand-made-csv
+    Scenario: A CSV made by hand opens no CRD that it merely claims to a namespace's editors
       When "lantern" 1.0.0 is created by hand with:
         | provides | Widget |
+      Then "lantern" 1.0.0 is installed
+      And the ClusterRole "widgets.example.test-v1-edit" has never existed, and stays so
+
+  Rule: Each group has roles of its own
+
+    @extended @OG-13 @id:group-aggregated-roles
+    Scenario: A group's admin, edit and view roles cover its members' APIs
+      Given a catalog offering:
+        | package | version | provides |
+        | lantern | 1.0.0   | Widget   |
+      When "lantern" 1.0.0 has been installed
       Then the ClusterRole "olm.og.main.admin-*" allows "create" on "Widget"
       And the ClusterRole "olm.og.main.edit-*" allows "update" on "Widget"
       And the ClusterRole "olm.og.main.view-*" allows "get" on "Widget"
       And the ClusterRole "olm.og.main.view-*" does not allow "update" on "Widget"
       And the ClusterRole "widgets.example.test-v1-view" allows "list" on "Widget"
-
-  Rule: Groups do not share their roles
 
     @core @gh-1392 @id:group-roles-apart
     Scenario: Groups of one name in two namespaces each have three roles

@@ -11,13 +11,21 @@ Feature: An OperatorGroup's targets
     Then the OperatorGroup targets "south"
 
   @core @OG-02 @id:group-target-selector
-  Scenario: A selector follows namespaces as they gain and lose its label
+  Scenario: A group targets the namespaces that its selector matches
     Given the namespace "north" is labelled "tier=gold"
+    And the namespace "south" is labelled "tier=lead"
     When the OperatorGroup is created with:
       | selector | tier=gold |
     Then the OperatorGroup targets "north"
+
+  @core @OG-02 @id:group-selector-follows
+  Scenario: A selector follows namespaces as they gain and lose its label
+    Given the namespace "north" is labelled "tier=gold"
+    And the OperatorGroup is created with:
+      | selector | tier=gold |
+    And the OperatorGroup targets "north"
     When the namespace "south" is labelled "tier=gold"
-    Then the OperatorGroup targets "north" and "south"
+    Then the OperatorGroup targets "north" and "south", and stays so
     When the namespace "north" is labelled "tier=lead"
     Then the OperatorGroup targets "south"
 

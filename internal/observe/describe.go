@@ -130,7 +130,7 @@ func (v View) Timeline(start time.Time) []report.Change {
 		}
 		if uid := revision.Object.GetUID(); last[uid] != state {
 			last[uid] = state
-			at := revision.At.Sub(start).Round(time.Millisecond).Seconds()
+			at := float64(revision.At.Sub(start).Milliseconds()) / 1000
 			changes = append(changes, report.Change{At: at, Object: Name(revision.Object), State: state})
 		}
 	}

@@ -82,5 +82,5 @@ func (r *record) warn(doing string, err error) {
 }
 
 func seconds(d time.Duration) float64 {
-	return d.Round(time.Millisecond).Seconds()
+	return float64(d.Milliseconds()) / 1000
 }
