@@ -8,6 +8,7 @@ import (
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/olmconform/olmconform/reference/internal/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
@@ -63,6 +64,13 @@ func replaced(f facts) *state {
 func malformed(f facts) *state {
 	if name := f.csv.Spec.InstallStrategy.StrategyName; name != v1alpha1.InstallStrategyNameDeployment {
 		return &state{failed, v1alpha1.CSVReasonInvalidStrategy, fmt.Sprintf("the spec cannot be read, or its install strategy %q is unknown", name)}
+	}
+	names := sets.New[string]()
+	for _, entry := range f.csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
+		if entry.Name == "" || names.Has(entry.Name) {
+			return &state{failed, v1alpha1.CSVReasonInvalidStrategy, fmt.Sprintf("the deployment name %q is empty or repeated", entry.Name)}
+		}
+		names.Insert(entry.Name)
 	}
 	return nil
 }

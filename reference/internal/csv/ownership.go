@@ -2,7 +2,6 @@ package csv
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -24,9 +23,6 @@ import (
 // ever deleted. Its value depends on the CSV's UID and on the object's name, so
 // unlike the owner labels it means nothing when copied to another object.
 const proofAnnotation = "olmconform.io/applied-for"
-
-// errTaken says that a component's name belongs to someone else.
-var errTaken = errors.New("already exists and belongs to someone else")
 
 // apply makes the component that live names exist, belong to the CSV and satisfy mutate.
 func (i *installer) apply(ctx context.Context, live client.Object, mutate func() error) error {
@@ -66,7 +62,7 @@ func (i *installer) checkOwner(ctx context.Context, live client.Object) error {
 		case *appsv1.Deployment, *corev1.Service, *corev1.Secret:
 			return nil
 		}
-		return fmt.Errorf("%s %s %w", kube.GVK(live).Kind, live.GetName(), errTaken)
+		return fmt.Errorf("%s %s %w", kube.GVK(live).Kind, live.GetName(), kube.ErrForeign)
 	}
 	isOwner := func(csv *clusterServiceVersion) bool { return client.ObjectKeyFromObject(csv) == owner }
 	if isOwner(i.csv) || slices.ContainsFunc(i.ancestors, isOwner) {
@@ -74,7 +70,7 @@ func (i *installer) checkOwner(ctx context.Context, live client.Object) error {
 	}
 	other, err := kube.Peek[clusterServiceVersion](ctx, i.own, owner.Namespace, owner.Name)
 	if other != nil && !kube.IsCopy(other) {
-		return fmt.Errorf("%s %s %w: csv %s", kube.GVK(live).Kind, live.GetName(), errTaken, owner)
+		return fmt.Errorf("%s %s %w: csv %s", kube.GVK(live).Kind, live.GetName(), kube.ErrForeign, owner)
 	}
 	return err
 }

@@ -64,6 +64,9 @@ func TestHold(t *testing.T) {
 		{"its predecessor was never here", "v2<v1", nil, installs},
 		{"the cause of its failure is gone", "v1 Failed/NoOperatorGroup", nil, installs},
 		{"unknown strategy", "v1", func(f *facts) { f.csv.Spec.InstallStrategy.StrategyName = "" }, "Failed/InvalidInstallStrategy"},
+		{"two deployments of one name", "v1", func(f *facts) {
+			f.csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs = []v1alpha1.StrategyDeploymentSpec{{Name: "op"}, {Name: "op"}}
+		}, "Failed/InvalidInstallStrategy"},
 		{"no group", "v1 Succeeded", noGroup, "Failed/NoOperatorGroup"},
 		{"the group has no status yet", "v1", func(f *facts) { f.group.Status.LastUpdated = nil }, waits},
 		{"the group has yet to claim its API", "v1", func(f *facts) { f.group.Annotations = nil }, waits},

@@ -139,7 +139,7 @@ func (r reconciler) tendUntilReplaced(ctx context.Context, f facts) error {
 func explain(err error) (outcome, error) {
 	var reason v1alpha1.ConditionReason
 	switch {
-	case errors.Is(err, errTaken):
+	case errors.Is(err, kube.ErrForeign):
 		reason = v1alpha1.CSVReasonOwnerConflict
 	case isDenied(err):
 		reason = v1alpha1.CSVReasonComponentFailedNoRetry // Upstream's reason, although here it is retried.

@@ -33,7 +33,7 @@ func (i *installer) grantInTargets(ctx context.Context) error {
 func (i *installer) grant(ctx context.Context, objects []client.Object) error {
 	for _, obj := range objects {
 		_, err := i.converge(ctx, obj)
-		if errors.Is(err, errTaken) && obj.GetNamespace() != i.csv.Namespace && !kube.IsCopy(obj) {
+		if errors.Is(err, kube.ErrForeign) && obj.GetNamespace() != i.csv.Namespace && !kube.IsCopy(obj) {
 			// Upstream's names for a server's bindings are the same in every namespace.
 			obj.SetName(obj.GetName() + "-" + i.csv.Namespace)
 			_, err = i.converge(ctx, obj)
@@ -64,13 +64,13 @@ func (i *installer) grantToUsers(ctx context.Context) error {
 			role := blank(want)
 			err := i.own.Ensure(ctx, role, func() error {
 				if exists(role) && !kube.IsOwnedBy(role, api.Definition) {
-					return errTaken
+					return kube.ErrForeign
 				}
 				kube.AddOwner(role, api.Definition)
 				role.Labels, role.Rules = kube.Merge(role.Labels, want.Labels), want.Rules
 				return nil
 			})
-			if err != nil && !errors.Is(err, errTaken) {
+			if err != nil && !errors.Is(err, kube.ErrForeign) {
 				return err
 			}
 		}

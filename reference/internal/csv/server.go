@@ -113,10 +113,19 @@ func (i *installer) registerAPI(ctx context.Context, api v1alpha1.APIServiceDesc
 func (i *installer) registerConversion(ctx context.Context, webhook v1alpha1.WebhookDescription, caBundle []byte) error {
 	for _, name := range webhook.ConversionCRDs {
 		crd, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, i.own, "", name)
-		if crd != nil && serving.Converter(i.csv, name) == webhook.GenerateName {
-			err = setConversion(ctx, i.scoped, crd, serving.Conversion(i.csv.Namespace, webhook, caBundle))
-		}
 		if err != nil {
+			return err
+		}
+		if crd == nil || serving.Converter(i.csv, name) != webhook.GenerateName {
+			continue
+		}
+		// Installs that own different versions of a CRD do not conflict by their APIs, yet it has one converter.
+		for _, other := range kube.Originals(ctx, i.own, client.MatchingFields{requirement.ByAPI: name}) {
+			if other.Namespace != i.csv.Namespace && other.Status.Phase != failed && serving.ConvertsThrough(crd, other) {
+				return fmt.Errorf("the conversion of CRD %s %w: csv %s", name, kube.ErrForeign, client.ObjectKeyFromObject(other))
+			}
+		}
+		if err := setConversion(ctx, i.scoped, crd, serving.Conversion(i.csv.Namespace, webhook, caBundle)); err != nil {
 			return err
 		}
 	}

@@ -33,11 +33,11 @@ func NewController(mgr ctrl.Manager, name string) *builder.Builder {
 }
 
 // Quiet retries r after errors that are part of normal life without logging
-// them as errors: a lost race, or a namespace that is being deleted.
+// them as errors: a lost race, or an object or namespace that has just been deleted.
 func Quiet(r reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		result, err := r.Reconcile(ctx, req)
-		if IsRace(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		if IsRace(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			ctrl.LoggerFrom(ctx).V(1).Info("Retrying", "cause", err.Error())
 			return reconcile.Result{Requeue: true}, nil //nolint:staticcheck // Only Requeue backs off without an error.
 		}

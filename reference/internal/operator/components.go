@@ -73,12 +73,8 @@ func conditionsOf(obj client.Object) []operatorsv1.Condition {
 		}}
 	} else if status := reflect.ValueOf(obj).Elem().FieldByName("Status"); status.IsValid() {
 		// Each kind has a condition type of its own, but they agree on the JSON.
-		var common struct {
-			Conditions []operatorsv1.Condition `json:"conditions"`
-		}
-		data, err := json.Marshal(status.Interface())
-		utilruntime.Must(errors.Join(err, json.Unmarshal(data, &common)))
-		conditions = common.Conditions
+		data, err := json.Marshal(status.FieldByName("Conditions").Interface())
+		utilruntime.Must(errors.Join(err, json.Unmarshal(data, &conditions)))
 	}
 	return slices.DeleteFunc(conditions, func(c operatorsv1.Condition) bool { return c.Type == "" || c.Status == "" })
 }

@@ -46,6 +46,14 @@ refs:
 	}
 }
 
+func TestEveryKindHasReadableConditions(t *testing.T) {
+	for _, kind := range componentKinds {
+		if got := conditionsOf(kind); len(got) != 0 {
+			t.Errorf("an empty %T has conditions %v", kind, got)
+		}
+	}
+}
+
 func TestChangedKeys(t *testing.T) {
 	const a, b = "operators.coreos.com/a", "operators.coreos.com/b"
 	before := parse[v1alpha1.ClusterServiceVersion](t, `metadata: {labels: {`+a+`: ""}}`)

@@ -24,8 +24,8 @@ import (
 const (
 	// byComponentKey indexes components by their label keys, and Operators by the key that they select.
 	byComponentKey = "operator.key"
-	// settle gathers the burst of events from one install into one write.
-	settle = 250 * time.Millisecond
+	// settle gathers the burst of events from one install into one write. Nothing waits for an Operator.
+	settle = time.Second
 )
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
