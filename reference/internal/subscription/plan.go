@@ -66,7 +66,7 @@ func (r *reconciler) advance(ctx context.Context, ns *namespace) (outcome, error
 	return outcome{start: func() error {
 		started := plan.DeepCopy()
 		started.Status, started.Status.Phase = status, phaseOf(plan)
-		err := r.client.UpdateStatus(ctx, plan, started)
+		err := client.IgnoreNotFound(r.client.UpdateStatus(ctx, plan, started))
 		if err != nil && !kube.IsRace(err) {
 			r.client.Events.Eventf(plan, nil, corev1.EventTypeWarning, "EnsureInstallPlanFailed", "Plan", "%.1000s", err)
 		}
