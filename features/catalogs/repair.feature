@@ -83,13 +83,18 @@ Feature: Catalog repair
     And the catalog is ready
 
   @core @bz-2026343 @id:catalog-address-repaired
-  Scenario: A damaged address in the status is repaired
-    Given a catalog offering:
+  Scenario Outline: A damaged address in the status of a catalog <polling> is repaired
+    Given <kind> catalog offering:
       | package | version |
       | lantern | 1.0.0   |
     When the status of the catalog loses "registryService.serviceName", "registryService.serviceNamespace" and "registryService.port"
     Then the catalog is served at "main.home.svc:50051"
     And the catalog is ready
+
+    Examples:
+      | polling         | kind     |
+      | without polling | a        |
+      | with polling    | a polled |
 
   @compat @CAT-15 @id:catalog-network-policy
   Scenario Outline: The NetworkPolicy for <purpose> is restored when it is edited or deleted

@@ -118,11 +118,11 @@ Feature: Catalog updates
 
     @compat @bz-1866444 @id:catalog-poll-leaves-no-pod
     Scenario: A poll that finds the same image leaves no second pod
-      When the catalog is created with:
+      Given the catalog is created with:
         | poll interval | 5s |
-      Then the catalog is ready
-      And the catalog's polling pod has come and gone
-      And the catalog's pod has never been replaced
+      When the catalog is ready
+      Then the catalog's polling pod has come and gone
+      And the field "metadata.uid" of the catalog's pod is unchanged
 
     @extended @gh-2447 @id:catalog-poll-bad-interval
     Scenario: A malformed interval is reported until it is corrected
