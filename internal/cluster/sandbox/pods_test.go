@@ -77,7 +77,9 @@ func waitsForConfigMapsAndSecrets(c corner) {
 	pod.Spec.Volumes = []corev1.Volume{
 		{Name: "needed", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "needed"}}},
 		{Name: "spare", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "spare", Optional: new(true)}}},
+		{Name: "unmounted", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "unmounted"}}},
 	}
+	pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "needed", MountPath: "/needed"}, {Name: "spare", MountPath: "/spare"}}
 	pod.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "LEVEL", ValueFrom: &corev1.EnvVarSource{
 		ConfigMapKeyRef: &corev1.ConfigMapKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: "needed"}, Key: "level"},
 	}}}

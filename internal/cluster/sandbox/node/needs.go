@@ -62,10 +62,18 @@ func (r *references) add(kind, name string, optional *bool, keys ...string) {
 	}
 }
 
+// volumeReferences leaves out the volumes that no container mounts, as a kubelet does.
 func volumeReferences(pod *corev1.Pod) references {
+	mounted := map[string]bool{}
+	for _, spec := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for _, mount := range spec.VolumeMounts {
+			mounted[mount.Name] = true
+		}
+	}
 	var all references
 	for _, volume := range pod.Spec.Volumes {
 		switch {
+		case !mounted[volume.Name]:
 		case volume.ConfigMap != nil:
 			all.add(configMapKind, volume.ConfigMap.Name, volume.ConfigMap.Optional, keysOf(volume.ConfigMap.Items)...)
 		case volume.Secret != nil:
