@@ -1,9 +1,6 @@
 package fault
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
 // visit calls found with the parent and the key of every field that a dotted path leads to.
 func visit(value any, path string, found func(parent map[string]any, key string)) {
@@ -22,20 +19,6 @@ func visit(value any, path string, found func(parent map[string]any, key string)
 			}
 		}
 	}
-}
-
-// hasValues compares as text, since YAML and JSON give numbers different types.
-func hasValues(object map[string]any, wanted map[string]any) bool {
-	for path, value := range wanted {
-		has := false
-		visit(object, path, func(parent map[string]any, key string) {
-			has = has || fmt.Sprint(parent[key]) == fmt.Sprint(value)
-		})
-		if !has {
-			return false
-		}
-	}
-	return true
 }
 
 // edit applies a Rewrite rule to an object.

@@ -179,7 +179,7 @@ func rewritesWrites(r rig) {
 func rewritesReads(r rig) {
 	events := r.watch()
 	rule := repaint
-	rule.Verbs, rule.Where = fault.Reads, map[string]any{"data.size": 1}
+	rule.Verbs = fault.Reads
 	r.inject(rule)
 	require.NoError(r, r.create(r.direct, "one"))
 

@@ -40,8 +40,6 @@ type Rule struct {
 	// Resources are plurals without a group, such as "pods" or "pods/status". Either part may be
 	// "*". None means all.
 	Resources []string `yaml:"resources"`
-	// Where limits the rule to objects that have these values, by dotted path.
-	Where map[string]any `yaml:"where"`
 
 	Action Action        `yaml:"action"`
 	Delay  time.Duration `yaml:"delay"`
@@ -112,8 +110,7 @@ type subject struct {
 }
 
 func (r Rule) concerns(s subject) bool {
-	inScope := strings.Contains(s.namespace, r.Scope) || strings.Contains(s.name, r.Scope) || bytes.Contains(s.written, []byte(r.Scope))
-	return inScope && hasValues(s.object, r.Where)
+	return strings.Contains(s.namespace, r.Scope) || strings.Contains(s.name, r.Scope) || bytes.Contains(s.written, []byte(r.Scope))
 }
 
 // Fault is a rule in force.

@@ -3,8 +3,8 @@ symptom: a catalog's update does not reach its subscribers
 rules:
   - verbs: [create, patch]
     resources: [installplans]
-    where: {spec.generation: 2}
-    action: drop
+    action: fail
+    status: 503
 victims:
   - scenario: catalog-update-as-reported
     step: the install plan for "etcd" 0.9.4 exists within
@@ -12,4 +12,4 @@ victims:
     step: the install plan for "lantern" 1.1.0 exists within
   - scenario: catalog-update-twice
     step: '"lantern" 1.2.0 is installed within'
-control: catalog-update-reconnects
+control: catalog-configmap-repair
