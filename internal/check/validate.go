@@ -13,6 +13,7 @@ import (
 	validationerrors "github.com/operator-framework/api/pkg/validation/errors"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+	kubevalidation "k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/olmconform/olmconform/internal/check/content"
 )
@@ -39,6 +40,9 @@ func validate(b *content.Bundle) findings {
 	if b.CSV.Name != b.Name || b.CSV.Spec.Version.String() != b.Version.String() {
 		f.faults = append(f.faults, fmt.Sprintf("the catalog lists %s, version %s, but the bundle holds %s, version %s",
 			b.Name, b.Version, b.CSV.Name, b.CSV.Spec.Version))
+	}
+	if len(kubevalidation.IsDNS1123Label(b.Package)) > 0 {
+		f.faults = append(f.faults, fmt.Sprintf("opm refuses the package name %q: it must be a DNS label of lower-case letters, digits and dashes", b.Package))
 	}
 	for _, object := range b.Objects {
 		if !slices.Contains(upstreamKinds, object.GetKind()) {

@@ -68,7 +68,7 @@ func TestErrorsNameFileLineAndCause(t *testing.T) {
 		mergeBomb += fmt.Sprintf("a%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i, i-1)
 	}
 	for name, test := range map[string]struct{ text, want string }{
-		"tab":                  {"a: 1\n---\nb:\n\tc: 1\n", `^f:4: found character`},
+		"tab":                  {"a: 1\n---\nb:\n\tc: 1\n", `^f:4: found a tab`},
 		"unquoted version":     {"---\nname: a\n---\n# note\nitems:\n\n  - name: 4.10\n", `^f:7: .*items.name must be text .* quotes`},
 		"unquoted boolean":     {"name: no\n", `^f:1: .*must be text`},
 		"list for text":        {"\n\nname: [a]\n", `^f:3: .*name is of type array`},
