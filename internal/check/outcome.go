@@ -129,6 +129,9 @@ func (t *trial) installed(view observe.View) error {
 			pending = append(pending, "Subscription: "+observe.State(subscription))
 		}
 	}
+	if pending != nil {
+		pending = append(pending, waitingContainers(view)...)
+	}
 	if t.csv(view) == nil {
 		pending = append(pending, "no CSV "+t.current.CSV.Name)
 	}
@@ -136,6 +139,19 @@ func (t *trial) installed(view observe.View) error {
 		return nil
 	}
 	return &world.Mismatch{Wanted: t.wanted(), Seen: strings.Join(pending, "\n")}
+}
+
+// waitingContainers says what keeps pods from running, such as a Secret that nothing has made.
+func waitingContainers(view observe.View) []string {
+	var reasons []string
+	for _, pod := range observe.All[*corev1.Pod](view) {
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			if waiting := container.State.Waiting; waiting != nil && waiting.Message != "" {
+				reasons = append(reasons, fmt.Sprintf("Pod %s: %s: %s", pod.Name, waiting.Reason, waiting.Message))
+			}
+		}
+	}
+	return slices.Compact(reasons)
 }
 
 func unmetRequirements(csv *v1alpha1.ClusterServiceVersion) string {
