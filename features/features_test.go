@@ -42,7 +42,7 @@ func TestScenariosKeepTheRules(t *testing.T) {
 			"end in an outcome":              s.Steps[len(s.Steps)-1].Stage == scenario.Outcome,
 			"be @core if it is @founding":    !s.Has("@founding") || s.Has("@core"),
 			"be @exclusive if others notice": !noticeable.MatchString(steps) || s.Has(scenario.Exclusive),
-			"be @slow if it awaits a timer":  !strings.Contains(steps, " is over") || s.Has(scenario.Slow),
+			"be @slow if it awaits a timer":  !strings.Contains(steps, " once the ") || s.Has(scenario.Slow),
 		} {
 			if !kept {
 				t.Errorf("%s: a scenario must %s", s.Location(), rule)

@@ -47,15 +47,13 @@ func TestVocabularyIsSmallAndAllUsed(t *testing.T) {
 	}
 	for _, topic := range topics() {
 		for _, s := range topic.sentences {
-			if !used[s.template] && !topic.forUsers() {
+			// The sentences that read users' files are run by the tests of package cli.
+			if !used[s.template] && topic.title != diskSentences.title {
 				t.Errorf("no scenario uses %q", s.template)
 			}
 		}
 	}
 }
-
-// forUsers is true of the sentences that read users' files, which "olmconform check" is made of.
-func (t topic) forUsers() bool { return strings.Contains(t.title, "disk") }
 
 func TestEachExampleMeansItsOwnSentenceOnly(t *testing.T) {
 	for _, d := range definitions() {
@@ -63,8 +61,12 @@ func TestEachExampleMeansItsOwnSentenceOnly(t *testing.T) {
 		if matching := matchingDefinitions(first); len(matching) != 1 || matching[0].template != d.template {
 			t.Errorf("the example %q matches %d sentences, not just %q", first, len(matching), d.template)
 		}
-		if err := lintText(d.example); err != nil {
-			t.Error(err)
+		parsed, err := scenario.Parse("example", []byte("Feature: f\nScenario: s\nGiven "+d.example))
+		if err == nil {
+			err = lintStep(parsed[0].Steps[0])
+		}
+		if err != nil {
+			t.Errorf("%s: %v", first, err)
 		}
 	}
 }
