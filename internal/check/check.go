@@ -33,6 +33,8 @@ type Options struct {
 // Check is what was loaded, ready to be turned into scenarios.
 type Check struct {
 	subjects []*subject
+	// namespaces are those of the last scenario that installed something. Such scenarios run one at a time.
+	namespaces []string
 }
 
 // subject is one source under judgement.

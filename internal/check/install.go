@@ -8,7 +8,9 @@ import (
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/internal/catalog"
 	"github.com/olmconform/olmconform/internal/check/content"
@@ -34,6 +36,23 @@ var targetsOf = map[v1alpha1.InstallModeType][]string{
 }
 
 func (t *trial) home() string { return t.w.NamespaceName(world.Home) }
+
+func (t *trial) namespace(ctx context.Context, alias string) (string, error) {
+	t.check.namespaces = append(t.check.namespaces, t.w.NamespaceName(alias))
+	return t.w.Namespace(ctx, alias)
+}
+
+// deleteEarlierNamespaces does not wait. Left to the end of the run, each namespace would get a copy
+// of every later CSV that is installed for all namespaces, and real CSVs are large.
+func (t *trial) deleteEarlierNamespaces(ctx context.Context) error {
+	for _, name := range t.check.namespaces {
+		if err := t.w.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	t.check.namespaces = nil
+	return nil
+}
 
 // publish returns the image of a catalog in which b is its package's only bundle.
 func (t *trial) publish(ctx context.Context, b *content.Bundle, entry catalog.ChannelEntry) (string, error) {
@@ -62,7 +81,10 @@ func (t *trial) createCatalog(ctx context.Context, label string) error {
 	if err != nil {
 		return err
 	}
-	namespace, err := t.w.Namespace(ctx, world.Home)
+	if err := t.deleteEarlierNamespaces(ctx); err != nil {
+		return err
+	}
+	namespace, err := t.namespace(ctx, world.Home)
 	if err != nil {
 		return err
 	}
@@ -121,7 +143,7 @@ func (t *trial) subscribe(ctx context.Context, mode string) error {
 		ObjectMeta: metav1.ObjectMeta{Name: checked, Namespace: t.home(), Annotations: map[string]string{ownCatalogsOnly: "true"}},
 	}
 	for _, alias := range targetsOf[v1alpha1.InstallModeType(mode)] {
-		namespace, err := t.w.Namespace(ctx, alias)
+		namespace, err := t.namespace(ctx, alias)
 		if err != nil {
 			return err
 		}

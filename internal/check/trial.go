@@ -19,6 +19,7 @@ import (
 // trial is the state of one scenario of a check.
 type trial struct {
 	*subject
+	check *Check
 	// isFirst marks the subject that carries the warnings about the whole check.
 	isFirst bool
 	w       *world.World
@@ -35,7 +36,7 @@ type trial struct {
 // Register adds the steps that Scenarios uses. They compare a cluster with a bundle's own manifests,
 // so they have no place in the specification's vocabulary.
 func (c *Check) Register(sc *godog.ScenarioContext, w *world.World) {
-	t := &trial{w: w, stage: stage.New(w)}
+	t := &trial{check: c, w: w, stage: stage.New(w)}
 	sc.Before(func(ctx context.Context, running *godog.Scenario) (context.Context, error) {
 		i := slices.IndexFunc(c.subjects, func(s *subject) bool { return s.Name == running.Uri })
 		if i < 0 {
