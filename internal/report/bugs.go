@@ -11,13 +11,13 @@ import (
 // replayTag marks a scenario that follows a bug report to the letter.
 const replayTag = "@as-reported"
 
-// foundingBugs are the reports that the suite was started for, each with the rule that it broke.
+// foundingBugs are the reports that the suite was started for, each with its symptom.
 var foundingBugs = map[string]string{
-	"bz-1749031": "an edited catalog upgrades subscriptions in other namespaces",
-	"bz-1827000": "a subscription's config is applied without a stall",
-	"bz-1829735": "an Operator reports its CSV's status",
-	"bz-1926893": "a CSV's resource requests and limits are kept",
-	"bz-2074612": "a catalog's deleted ServiceAccount comes back",
+	"bz-1749031": "a catalog update goes unnoticed for minutes",
+	"bz-1827000": "a Subscription's config stalls the install",
+	"bz-1829735": "an Operator hides its CSV's status",
+	"bz-1926893": "a Deployment loses its CSV's resources",
+	"bz-2074612": "a catalog's ServiceAccount is never recreated",
 }
 
 var (
@@ -80,8 +80,8 @@ func judgeBugs(results, notRun []Scenario) []Bug {
 }
 
 func judgeBug(id string, scenarios []Scenario) Bug {
-	rule, founding := foundingBugs[id]
-	bug := Bug{ID: id, Verdict: verdictOf(scenarios), Founding: founding, Title: rule, URL: BugURL(id), Scenarios: len(scenarios)}
+	symptom, founding := foundingBugs[id]
+	bug := Bug{ID: id, Verdict: verdictOf(scenarios), Founding: founding, Title: symptom, URL: BugURL(id), Scenarios: len(scenarios)}
 	var replays []Scenario
 	for _, s := range scenarios {
 		if s.showsBug() {

@@ -63,6 +63,9 @@ func (p Profile) Standing() string {
 
 // Detail says what the standing rests on.
 func (p Profile) Detail() string {
+	if p.Summary.Total() == 0 {
+		return "none of " + count(p.NotRun, "scenario") + " selected"
+	}
 	detail := fmt.Sprintf("%d of %d passed", p.Summary.Passed, p.Summary.Total()+p.NotRun)
 	if p.Reason != "" {
 		detail += "; " + p.Reason

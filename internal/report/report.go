@@ -81,7 +81,7 @@ type Bug struct {
 	ID       string  `json:"id"`
 	Verdict  Verdict `json:"verdict"`
 	Founding bool    `json:"founding,omitempty"`
-	// Title is the rule that a founding bug broke.
+	// Title is the symptom of a founding bug.
 	Title string `json:"title,omitempty"`
 	URL   string `json:"url,omitempty"`
 	// Scenarios counts the bug's scenarios, selected or not.
