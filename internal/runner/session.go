@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
 	"k8s.io/client-go/discovery"
 
+	"github.com/olmconform/olmconform/internal/cluster"
 	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/scenario"
 	"github.com/olmconform/olmconform/internal/target"
@@ -21,6 +23,21 @@ import (
 
 // DefaultConcurrency is used when neither the user nor the target says otherwise.
 const DefaultConcurrency = 8
+
+// realPodTimeScale allows for pods that take seconds to start, where the sandbox's take none.
+const realPodTimeScale = 3
+
+// defaultPace is the target's own, eased for what the cluster adds to every wait.
+func defaultPace(bed testbed.Options, cores int) (concurrency int, timeScale float64) {
+	concurrency, timeScale = cmp.Or(bed.Target.Concurrency, DefaultConcurrency), cmp.Or(bed.Target.TimeScale, 1)
+	switch bed.Cluster {
+	case cluster.KinD: // Its pods run on this machine's cores.
+		return min(concurrency, 2*cores), max(timeScale, realPodTimeScale)
+	case cluster.Existing:
+		return concurrency, max(timeScale, realPodTimeScale)
+	}
+	return concurrency, timeScale
+}
 
 // Session is a whole run: bring up a test bed, run scenarios on it, judge them and take it down.
 type Session struct {
@@ -65,8 +82,9 @@ func (s Session) Run(ctx context.Context) (outcome Outcome, err error) {
 	started := time.Now()
 	s.Bed.RunID = world.NewRunID()
 	s.Options.RunID = s.Bed.RunID
-	s.Options.Concurrency = cmp.Or(s.Options.Concurrency, s.Bed.Target.Concurrency, DefaultConcurrency)
-	s.Options.TimeScale = cmp.Or(s.Options.TimeScale, s.Bed.Target.TimeScale, 1)
+	concurrency, timeScale := defaultPace(s.Bed, runtime.NumCPU())
+	s.Options.Concurrency = cmp.Or(s.Options.Concurrency, concurrency)
+	s.Options.TimeScale = cmp.Or(s.Options.TimeScale, timeScale)
 	s.Repeat = max(s.Repeat, 1)
 
 	bed, err := testbed.Start(ctx, s.Bed)

@@ -2,6 +2,7 @@ kind: Cluster
 apiVersion: kind.x-k8s.io/v1alpha4
 # Kubernetes' own rate limits would otherwise show up as a slow OLM when scenarios run in parallel.
 # One node needs no leader election, which on a busy machine only gets components restarted.
+# Nothing in etcd outlives the run, so it need not wait for the disk.
 kubeadmConfigPatches:
   - |
     kind: KubeletConfiguration
@@ -10,6 +11,9 @@ kubeadmConfigPatches:
     serializeImagePulls: false
   - |
     kind: ClusterConfiguration
+    etcd:
+      local:
+        extraArgs: {unsafe-no-fsync: "true"}
     controllerManager:
       extraArgs: {leader-elect: "false", kube-api-qps: "200", kube-api-burst: "400"}
     scheduler:
