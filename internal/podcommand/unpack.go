@@ -1,6 +1,8 @@
 package podcommand
 
 import (
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -68,9 +70,20 @@ func copyPath(source, destination string) error {
 	if existing, err := os.Stat(destination); err == nil && existing.IsDir() {
 		destination = filepath.Join(destination, filepath.Base(source))
 	}
-	content, err := os.ReadFile(source)
+	return copyFile(source, destination, info.Mode().Perm())
+}
+
+// copyFile streams, because the program copies itself and may be larger than its pod's memory limit.
+func copyFile(source, destination string, mode os.FileMode) error {
+	from, err := os.Open(source)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(destination, content, info.Mode().Perm())
+	defer from.Close()
+	to, err := os.OpenFile(destination, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
 }
