@@ -24,7 +24,6 @@ import (
 var (
 	enabled   = flag.Bool("kind", false, "create a kind cluster and run these tests")
 	nodeImage = flag.String("node-image", "", "kind's node image")
-	scenarios = flag.String("scenarios", "", "tag expression that narrows the runs beside someone's operator")
 )
 
 // kindCluster runs the reference with two replicas.

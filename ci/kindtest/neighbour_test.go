@@ -2,6 +2,7 @@ package kindtest
 
 import (
 	"context"
+	"flag"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -65,7 +66,8 @@ func (c kindCluster) runAsOnExistingCluster(t *testing.T) *exec.Cmd {
 
 	dockerConfig := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dockerConfig, "config.json"), registry.PullSecret(), 0o600))
-	run := c.command(t, "run", "--image-repo="+kind.RegistryHost+"/team/olmconform", "--tags="+*scenarios)
+	run := c.command(t, "run", "--image-repo="+kind.RegistryHost+"/team/olmconform")
+	run.Args = append(run.Args, flag.Args()...) // Whatever follows "--", such as --tags.
 	run.Env = append(os.Environ(), "DOCKER_CONFIG="+dockerConfig)
 	return run
 }
