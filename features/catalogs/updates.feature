@@ -87,7 +87,8 @@ Feature: Catalog updates
     And the catalog adds:
       | package | version | replaces |
       | lantern | 1.2.0   | 1.1.0    |
-    Then "lantern" 1.2.0 is installed within 30 seconds
+    Then the install plan for "lantern" 1.1.0 exists within 15 seconds
+    And "lantern" 1.2.0 is installed
     And there is 1 ClusterServiceVersion
 
   @core @CAT-07 @id:catalog-update-image

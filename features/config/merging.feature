@@ -48,12 +48,12 @@ Feature: Merging a subscription's config into the CSV's Deployments
   @core @CFG-06 @id:config-node-selector
   Scenario: A node selector replaces the CSV's
     Given a catalog offering:
-      | package | version | node selector |
-      | lantern | 1.0.0   | disk=fast     |
+      | package | version | node selector          |
+      | lantern | 1.0.0   | kubernetes.io/os=linux |
     When a subscription to "lantern" is created with:
-      | node selector | kubernetes.io/os=linux |
+      | node selector | disk=fast |
     Then the Deployment "lantern" runs with these settings:
-      | node selector | kubernetes.io/os=linux, no disk |
+      | node selector | disk=fast, no kubernetes.io/os |
 
   @core @CFG-07 @id:config-affinity
   Scenario: Each part of the affinity is replaced, removed or kept on its own

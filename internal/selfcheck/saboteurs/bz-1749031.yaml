@@ -11,5 +11,5 @@ victims:
   - scenario: catalog-update-local
     step: the install plan for "lantern" 1.1.0 exists within
   - scenario: catalog-update-twice
-    step: '"lantern" 1.2.0 is installed within'
+    step: the install plan for "lantern" 1.1.0 exists within
 control: catalog-configmap-repair
