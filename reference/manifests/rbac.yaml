@@ -70,9 +70,9 @@ rules:
       - consolequickstarts
       - consoleyamlsamples
     verbs: [get, create, update, patch, delete]
-  # The package server leaves authentication and authorization to the API server.
-  - apiGroups: [authentication.k8s.io, authorization.k8s.io]
-    resources: [tokenreviews, subjectaccessreviews]
+  # At start, another OLM is recognised by what its account may do.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
     verbs: [create]
   - apiGroups: ["", events.k8s.io]
     resources: [events]

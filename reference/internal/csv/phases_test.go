@@ -179,6 +179,26 @@ func TestProgressComesToRest(t *testing.T) {
 	}
 }
 
+func TestGrace(t *testing.T) {
+	for _, c := range []struct {
+		csv       string
+		next      state
+		age, want time.Duration
+	}{
+		{"v1", unchecked, time.Second, gracePeriod - time.Second},
+		{"v1", unchecked, time.Minute, 0},
+		{"v1", unchecked, -time.Hour, 0},
+		{"v1", state{phase: failed}, time.Second, 0},
+		{"v1 Pending", unchecked, time.Second, 0},
+	} {
+		csv := csvFrom(c.csv)
+		csv.CreationTimestamp.Time = start
+		if got := grace(csv, []state{c.next}, start.Add(c.age)); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
 func TestRecordStartsWithPending(t *testing.T) {
 	csv := csvFrom("v1")
 	record(csv, progress(csv.Status, rollout{}, start), start)

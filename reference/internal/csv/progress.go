@@ -21,6 +21,7 @@ const (
 	// installTimeout is how long a CSV may be Installing.
 	installTimeout = 5 * time.Minute
 	slowestRecheck = time.Minute
+	gracePeriod    = 2 * time.Second
 )
 
 // state is one entry of a CSV's history.
@@ -111,6 +112,16 @@ func nextVisit(status v1alpha1.ClusterServiceVersionStatus, recheck bool, now ti
 	default:
 		return 0
 	}
+}
+
+// grace returns how much longer to keep from reporting a new CSV as Pending. Its
+// plan is still creating what it requires, and each arrival would cost a write.
+func grace(csv *clusterServiceVersion, next []state, now time.Time) time.Duration {
+	age := now.Sub(csv.CreationTimestamp.Time)
+	if csv.Status.Phase != v1alpha1.CSVPhaseNone || len(next) != 1 || next[0].phase != pending || age < 0 {
+		return 0
+	}
+	return max(gracePeriod-age, 0)
 }
 
 // record moves csv through the states. One that it is already in changes nothing.

@@ -20,6 +20,13 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/operatorgroup"
 )
 
+// eventTypes has the phases that are worth an Event: those in which a CSV may stay.
+var eventTypes = map[v1alpha1.ClusterServiceVersionPhase]string{
+	pending:   corev1.EventTypeNormal,
+	succeeded: corev1.EventTypeNormal,
+	failed:    corev1.EventTypeWarning,
+}
+
 // outcome is what one pass over a CSV found.
 type outcome struct {
 	states []state
@@ -50,11 +57,14 @@ func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (recon
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	if wait := grace(csv, result.states, time.Now()); wait > 0 {
+		return reconcile.Result{RequeueAfter: wait}, nil
+	}
 	record(csv, result.states, time.Now())
 	if err := r.writeStatus(ctx, before, csv); err != nil {
 		return reconcile.Result{}, err
 	}
-	if csv.Status.Phase == deleting {
+	if before.Status.Phase == deleting {
 		return reconcile.Result{}, r.client.Remove(ctx, csv)
 	}
 	return reconcile.Result{RequeueAfter: nextVisit(csv.Status, result.recheck, time.Now())}, nil
@@ -159,10 +169,8 @@ func (r reconciler) writeStatus(ctx context.Context, before, csv *clusterService
 	if err := r.client.UpdateStatus(ctx, before, csv); err != nil || csv.Status.Phase == before.Status.Phase {
 		return err
 	}
-	eventType := corev1.EventTypeNormal
-	if csv.Status.Phase == failed {
-		eventType = corev1.EventTypeWarning
+	if eventType, ok := eventTypes[csv.Status.Phase]; ok {
+		r.client.Events.Eventf(csv, nil, eventType, string(csv.Status.Reason), string(csv.Status.Phase), "%.1000s", csv.Status.Message)
 	}
-	r.client.Events.Eventf(csv, nil, eventType, string(csv.Status.Reason), string(csv.Status.Phase), "%.1000s", csv.Status.Message)
 	return nil
 }
