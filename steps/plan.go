@@ -17,7 +17,7 @@ var planSentences = topic{"Install plans", []sentence{
 	{"{object} (awaits approval|needs no approval)", `the install plan for "lantern" 1.1.0 awaits approval`, "It is manual, unapproved and in RequiresApproval; or automatic and approved.", (*scene).approval},
 	{"{object} is approved", `the install plan for "lantern" 1.1.0 is approved`, "Approves a plan, once it awaits that.", (*scene).approve},
 	{"{object} lists exactly {bundles}", `the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 2.0.0`, "Each once, in any order.", (*scene).planLists},
-	{"{object} has the steps:", "the install plan for \"lantern\" 1.0.0 has the steps:\n| ServiceAccount | lantern | Created |", "One step, among others, for each kind, name and status.", (*scene).planSteps},
+	{"{object} has the steps:", "the install plan for \"lantern\" 1.0.0 has the steps:\n| ServiceAccount | lantern | Created |", "One step, among others, for each kind and name. The status may be a choice: `Created or Present`.", (*scene).planSteps},
 	{"{object} explains why it cannot go on", `the install plan for "lantern" 2.0.0 explains why it cannot go on`, "It has tried and is not complete, and its status has a message.", (*scene).planExplains},
 }}
 
@@ -55,28 +55,33 @@ func (s *scene) planLists(ref objectRef, bundles bundleRefs) world.Check {
 }
 
 // wantedSteps is a table of kinds, names and statuses.
-type wantedSteps []string
+type wantedSteps [][]string
 
 func (w *wantedSteps) UnmarshalTable(table [][]string) error {
 	for _, row := range table {
 		if len(row) != 3 {
 			return errors.New("the table needs three columns: a kind, a name and a status")
 		}
-		*w = append(*w, strings.Join(row, " "))
+		*w = append(*w, row)
 	}
 	return nil
 }
 
 func (s *scene) planSteps(ref objectRef, wanted wantedSteps) world.Check {
-	return each(s, ref, "to have the steps "+strings.Join(wanted, ", "), func(_ observe.View, plan *installPlan) string {
+	return each(s, ref, fmt.Sprintf("to have the steps %v", wanted), func(_ observe.View, plan *installPlan) string {
 		var actual []string
 		for _, step := range plan.Status.Plan {
 			if step != nil && slices.Contains(plan.Spec.ClusterServiceVersionNames, step.Resolving) {
 				actual = append(actual, fmt.Sprintf("%s %s %s", step.Resource.Kind, s.Plain(step.Resource.Name), step.Status))
 			}
 		}
-		for _, pattern := range wanted {
-			if len(slices.DeleteFunc(slices.Clone(actual), func(step string) bool { return !globMatches(pattern, step) })) != 1 {
+		for _, row := range wanted {
+			fitting := 0
+			for status := range strings.SplitSeq(row[2], " or ") {
+				pattern := row[0] + " " + row[1] + " " + status
+				fitting += len(slices.DeleteFunc(slices.Clone(actual), func(step string) bool { return !globMatches(pattern, step) }))
+			}
+			if fitting != 1 {
 				return "the steps " + strings.Join(actual, ", ")
 			}
 		}

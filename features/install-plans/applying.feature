@@ -1,6 +1,7 @@
 @install-plans
 Feature: Applying an install plan
 
+  # A step that is tried again, after its status could not be written, finds its own object present.
   @core @PLAN-01 @PLAN-02 @PLAN-04 @id:plan-automatic
   Scenario: An automatic plan completes, and records what became of each object
     Given a catalog offering:
@@ -15,11 +16,11 @@ Feature: Applying an install plan
     And the install plan for "lantern" 1.0.0 is owned by the subscription to "lantern"
     And the install plan for "lantern" 1.0.0 lists exactly "lantern" 1.0.0
     And the install plan for "lantern" 1.0.0 has the steps:
-      | ClusterServiceVersion    | lantern.v1.0.0       | Created |
-      | CustomResourceDefinition | widgets.example.test | Created |
-      | ServiceAccount           | lantern              | Present |
-      | Role                     | *                    | Created |
-      | RoleBinding              | *                    | Created |
+      | ClusterServiceVersion    | lantern.v1.0.0       | Created or Present |
+      | CustomResourceDefinition | widgets.example.test | Created or Present |
+      | ServiceAccount           | lantern              | Present            |
+      | Role                     | *                    | Created or Present |
+      | RoleBinding              | *                    | Created or Present |
 
   @compat @PLAN-01 @PLAN-13 @id:plan-conventions
   Scenario: A plan's name starts with "install-", and its CRDs name the CSV that they came with

@@ -36,6 +36,16 @@ Feature: Choosing the next version
     And "lantern" 1.0.0 does not exist
     And "lantern" 1.1.0 has never existed
 
+  @SUB-04 @id:upgrade-after-slow-version
+  Scenario: Upgrades go on as soon as a version that was slow to start has succeeded
+    When the catalog adds:
+      | package | version | replaces | deployments | readiness gate |
+      | lantern | 1.1.0   | 1.0.0    | slow        | yes            |
+      | lantern | 1.2.0   | 1.1.0    |             |                |
+    Then "lantern" 1.1.0 is in phase Installing with reason InstallWaiting, and stays so
+    When the pods of "slow" are released
+    Then "lantern" 1.2.0 is installed
+
   @id:upgrade-gains-dependency
   Scenario: An upgrade that needs a new dependency brings it along
     When the catalog adds:
