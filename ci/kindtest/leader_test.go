@@ -59,6 +59,12 @@ func (c kindCluster) upgradeOutlivesLeader(t *testing.T) {
 	var plans v1alpha1.InstallPlanList
 	require.NoError(t, c.List(ctx, &plans, client.InNamespace(theirs)))
 	require.Len(t, plans.Items, 2, "one plan for the install and one for the upgrade")
+
+	eventually(t, func(t *assert.CollectT) {
+		var pods corev1.PodList
+		require.NoError(t, c.List(ctx, &pods, client.InNamespace(theirs), client.HasLabels{fixtures.DeploymentLabel}))
+		assert.Len(t, pods.Items, 1, "the old version's pod is still there")
+	})
 }
 
 // theirVersions returns two bundles. The second takes long enough to install to be caught at it.

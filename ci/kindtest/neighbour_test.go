@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/olmconform/olmconform/internal/cluster"
 	"github.com/olmconform/olmconform/internal/cluster/kind"
 )
 
@@ -37,14 +38,20 @@ func (c kindCluster) killedRunLeavesNoTrace(t *testing.T) {
 	run := c.runAsOnExistingCluster(t)
 	require.NoError(t, run.Start())
 	eventually(t, func(attempt *assert.CollectT) {
-		var csvs v1alpha1.ClusterServiceVersionList
-		require.NoError(attempt, c.List(t.Context(), &csvs))
-		assert.Greater(attempt, len(csvs.Items), 1, "the run has installed nothing yet")
+		var plans v1alpha1.InstallPlanList
+		require.NoError(attempt, c.List(t.Context(), &plans))
+		assert.True(attempt, slices.ContainsFunc(plans.Items, func(plan v1alpha1.InstallPlan) bool {
+			return plan.Namespace != theirs && plan.Status.Phase == v1alpha1.InstallPlanPhaseComplete
+		}), "the run has installed nothing yet")
 	})
 	require.NoError(t, run.Process.Kill())
 	require.Error(t, run.Wait())
 
-	require.NoError(t, c.command(t, "cleanup").Run())
+	// Without --run, cleanup would also be about the reference, which this test deployed as a run does.
+	var subscriptions v1alpha1.SubscriptionList
+	require.NoError(t, c.List(t.Context(), &subscriptions, client.HasLabels{cluster.RunLabel}))
+	require.NotEmpty(t, subscriptions.Items)
+	require.NoError(t, c.command(t, "cleanup", "--run="+subscriptions.Items[0].Labels[cluster.RunLabel]).Run())
 	c.requireUnchanged(t, before)
 }
 
