@@ -7,7 +7,6 @@ linters:
     - errorlint
     - misspell
     - nilerr
-    - nolintlint
     - revive
     - unconvert
   settings:

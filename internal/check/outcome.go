@@ -50,7 +50,7 @@ func (t *trial) isInstalled(ctx context.Context) error {
 	for range maxRefusals {
 		err := t.awaitInstall(ctx, func(view observe.View) error {
 			if t.refusal(view) != nil {
-				return nil
+				return nil //nolint:nilerr // A refusal ends the wait, and is judged below.
 			}
 			return t.installed(view)
 		})

@@ -70,7 +70,7 @@ func (c *Cluster) AwaitBreakdown(ctx context.Context, pods Pods) error {
 		return false, breakdown(event.Object.(*corev1.Pod))
 	})
 	if ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // The watch was ended, and saw no breakdown.
 	}
 	return err
 }

@@ -20,7 +20,7 @@ func (n *Node) pull(ctx context.Context, pod *corev1.Pod, spec corev1.Container,
 	image, err := name.ParseReference(spec.Image)
 	if err != nil {
 		c.wait("InvalidImageName", err.Error())
-		return false, nil //nolint:nilerr // No later attempt would go better.
+		return false, nil // No later attempt would go better.
 	}
 	if image.Context().RegistryStr() != n.registry.Host() {
 		c.imageID = foreignImageID(image)
