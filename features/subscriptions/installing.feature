@@ -37,9 +37,9 @@ Feature: Installing and upgrading through a subscription
       | lantern | 1.3.0   | 1.2.0    |
     When a subscription to "lantern" is created with:
       | starting version | 1.1.0 |
-    Then "lantern" 1.3.0 is installed
-    And "lantern" 1.1.0 has come and gone
+    Then "lantern" 1.1.0 has come and gone
     And "lantern" 1.2.0 has come and gone
+    And "lantern" 1.3.0 is installed
     And "lantern" 1.0.0 has never existed
     And the subscription to "lantern" refers to the install plan for "lantern" 1.3.0
 
