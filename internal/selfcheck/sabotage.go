@@ -18,7 +18,7 @@ import (
 )
 
 // sabotageConcurrency is high for a suite, because victims spend their time waiting in vain.
-const sabotageConcurrency = 16
+const sabotageConcurrency = 12
 
 func (c Check) sabotage(ctx context.Context) ([]Finding, error) {
 	var findings []Finding

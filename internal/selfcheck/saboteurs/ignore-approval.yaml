@@ -1,6 +1,7 @@
+# Approving the plan as it is made leaves no moment in which it could be seen to wait.
 symptom: a manual plan is applied without approval
 rules:
-  - verbs: [get, list, watch]
+  - verbs: [create]
     resources: [installplans]
     action: rewrite
     set: {spec.approved: true}
