@@ -101,7 +101,7 @@ func (c *components) before(minor uint) bool {
 // command keeps the user's environment, with its proxies and kubeconfig, away from a component.
 func (c *components) command(name string, args []string) process.Command {
 	// Trading memory for fewer collections leaves more of a small machine to the target.
-	return process.Command{Name: name, Args: args, Env: []string{"GOGC=200"}}
+	return process.Command{Name: name, Args: args, Env: []string{"GOGC=400"}}
 }
 
 func (c *components) etcdCommand() process.Command {
