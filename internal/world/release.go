@@ -12,6 +12,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -75,6 +76,10 @@ func (w *World) keepsTargetBusy(object client.Object) bool {
 // ReleaseFully is Release for an exclusive scenario: it returns once nothing is left that the next
 // scenario could notice.
 func (w *World) ReleaseFully(ctx context.Context) error {
+	waking, stopWaking := context.WithCancel(ctx)
+	defer stopWaking()
+	go wait.UntilWithContext(waking, w.wakeStalledCRDs, stalledCRDInterval)
+
 	return w.AwaitCluster(ctx, func(view observe.View) error {
 		// An install in flight may still add objects, so each change is cause to look again.
 		if err := w.Release(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -102,10 +103,8 @@ func sweepRound(ctx context.Context, c client.Client, runID string, kinds []sche
 					continue
 				}
 				left = append(left, kind.Kind+" "+object.Name)
-				if object.DeletionTimestamp == nil {
-					if err := deleteExactly(ctx, c, &object); err != nil {
-						return false, err
-					}
+				if err := remove(ctx, c, &object); err != nil {
+					return false, err
 				}
 			}
 		}
@@ -115,6 +114,21 @@ func sweepRound(ctx context.Context, c client.Client, runID string, kinds []sche
 		return fmt.Errorf("run %s still has %s: %w", runID, strings.Join(left, ", "), err)
 	}
 	return err
+}
+
+// remove starts an object's deletion, or sees to it that one under way goes on.
+func remove(ctx context.Context, c client.Client, object *metav1.PartialObjectMetadata) error {
+	if object.DeletionTimestamp == nil {
+		return deleteExactly(ctx, c, object)
+	}
+	if object.Kind != "CustomResourceDefinition" {
+		return nil
+	}
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	if err := c.Get(ctx, client.ObjectKeyFromObject(object), crd); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	return wakeIfStalled(ctx, c, crd)
 }
 
 // madeFor reports whether a scenario of the run made the object, or the implementation made it for
