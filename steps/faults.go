@@ -3,11 +3,13 @@ package steps
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/olmconform/olmconform/internal/fault"
+	"github.com/olmconform/olmconform/internal/scenario"
 	"github.com/olmconform/olmconform/internal/testbed"
 	"github.com/olmconform/olmconform/internal/world"
 )
@@ -23,10 +25,28 @@ var faultSentences = topic{"Faults", []sentence{
 	{"the fault ends", `the fault ends`, "Otherwise it lasts as long as the scenario.", (*scene).endFault},
 }}
 
+const skipWithoutHost = world.Skip("faults need a target that runs as host processes beside the sandbox")
+
+// Unjudgeable returns a world.Skip if the scenario has a step that this test bed cannot carry out,
+// which saves its set-up.
+func Unjudgeable(s scenario.Scenario, bed *testbed.Bed) error {
+	if bed.Host != nil {
+		return nil
+	}
+	for _, step := range s.Steps {
+		for _, d := range matchingDefinitions(step.Text) {
+			if slices.ContainsFunc(faultSentences.sentences, func(f sentence) bool { return f.template == d.template }) {
+				return skipWithoutHost
+			}
+		}
+	}
+	return nil
+}
+
 // host is the target's processes and proxy, or a reason to skip the scenario.
 func (s *scene) host() (*testbed.Host, error) {
 	if s.Bed.Host == nil {
-		return nil, world.Skip("faults need a target that runs as host processes beside the sandbox")
+		return nil, skipWithoutHost
 	}
 	return s.Bed.Host, nil
 }

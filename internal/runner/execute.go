@@ -37,7 +37,11 @@ func (e executor) run(ctx context.Context, job Job, index int) report.Scenario {
 	if job.Before != nil {
 		undo = job.Before(w.Token)
 	}
-	e.runSteps(ctx, w, record)
+	if skip := steps.Unjudgeable(job.Scenario, w.Bed); skip != nil {
+		record.step(0, 0, 0, world.Measurement{}, skip)
+	} else {
+		e.runSteps(ctx, w, record)
+	}
 	record.result.Seconds = seconds(time.Since(w.Started))
 	record.result.Warnings = w.Warnings
 	switch {
