@@ -41,10 +41,15 @@ func applyKnownFailures(results []report.Scenario, known []target.KnownFailure) 
 			continue
 		}
 		switch result := &results[i]; {
+		case result.Status == report.Passed && entry.Intermittent:
+			// Luck is not conformance.
+			result.Status = report.KnownFailure
+			result.Reason = fmt.Sprintf("passed this time, but fails intermittently: %s (%s)", entry.Reason, entry.Evidence)
 		case result.Status == report.Passed:
 			stale = append(stale, entry)
 			result.Warnings = append(result.Warnings, "it passed, yet the target lists it as a known failure")
-		case result.Status == report.Failed && !result.FailedInSetup:
+		case result.FailedInSetup:
+		case result.Status == report.Failed, result.Status == report.Flaky && entry.Intermittent:
 			result.Status = report.KnownFailure
 			result.Reason = fmt.Sprintf("%s (%s)", entry.Reason, entry.Evidence)
 		}

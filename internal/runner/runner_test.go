@@ -51,6 +51,27 @@ func TestKnownFailures(t *testing.T) {
 	}
 }
 
+func TestAnIntermittentFailureIsKnownHoweverItEnds(t *testing.T) {
+	for _, c := range []struct {
+		result       report.Scenario
+		intermittent bool
+		want         report.Status
+	}{
+		{report.Scenario{Status: report.Passed}, true, report.KnownFailure},
+		{report.Scenario{Status: report.Failed}, true, report.KnownFailure},
+		{report.Scenario{Status: report.Flaky}, true, report.KnownFailure},
+		{report.Scenario{Status: report.Flaky}, false, report.Flaky},
+		{report.Scenario{Status: report.Flaky, FailedInSetup: true}, true, report.Flaky},
+		{report.Scenario{Status: report.Skipped}, true, report.Skipped},
+	} {
+		results := []report.Scenario{c.result}
+		stale := applyKnownFailures(results, []target.KnownFailure{{Intermittent: c.intermittent}})
+		if results[0].Status != c.want || stale != nil {
+			t.Errorf("%s with intermittent=%t became %s, stale: %v; want %s", c.result.Status, c.intermittent, results[0].Status, stale, c.want)
+		}
+	}
+}
+
 func TestASeedRepeatsItsOrder(t *testing.T) {
 	order := func(seed *int64) (ids []string) {
 		for _, job := range (Session{Scenarios: []scenario.Scenario{{ID: "a"}, {ID: "b"}, {ID: "c"}}, Repeat: 4, Seed: seed}).jobs() {

@@ -48,6 +48,8 @@ type KnownFailure struct {
 	Scenario string `yaml:"scenario"`
 	Reason   string `yaml:"reason"`
 	Evidence string `yaml:"evidence"`
+	// Intermittent says that the fault hangs on a race, so that a pass does not show it to be mended.
+	Intermittent bool `yaml:"intermittent"`
 	// Line is where the entry starts in the target file.
 	Line int `yaml:"-"`
 }
