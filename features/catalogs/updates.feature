@@ -9,6 +9,9 @@ Feature: Catalog updates
       | package | version | channels | provides    |
       | etcd    | 0.9.2   | alpha    | EtcdCluster |
     And "etcd" 0.9.2 has been installed
+    # Work still queued from the catalog's creation could come across the edit by luck.
+    And the subscription to "etcd" is AtLatestKnown, and stays so
+    And the catalog is ready, and stays so
     When the catalog adds:
       | package | version | channels | provides    | replaces |
       | etcd    | 0.9.4   | alpha    | EtcdCluster | 0.9.2    |
