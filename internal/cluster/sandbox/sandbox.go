@@ -113,6 +113,9 @@ func (s *Sandbox) startAPIServer(ctx context.Context, components *components) er
 		return err
 	}
 	s.config = &rest.Config{
+		// Compression only costs time on loopback.
+		DisableCompression: true,
+
 		Host:            "https://127.0.0.1:" + strconv.Itoa(port),
 		BearerToken:     s.credentials.adminToken,
 		TLSClientConfig: rest.TLSClientConfig{CAData: s.credentials.authority},
