@@ -105,7 +105,7 @@ func TestWrittenReportsFitTheirSchema(t *testing.T) {
 
 func TestShippedTargetsFitTheirSchema(t *testing.T) {
 	t.Chdir("../..")
-	for _, name := range []string{target.Reference, target.None, target.Installed, "upstream"} {
+	for _, name := range []string{target.Reference, target.None, target.Installed, "reference-program", "upstream"} {
 		assert.NoError(t, validate(t, targetSchema, "fixtures/targets/"+name+".yaml"))
 	}
 }
