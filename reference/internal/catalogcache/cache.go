@@ -15,12 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
@@ -58,12 +54,11 @@ type entry struct {
 // Setup returns a Cache that follows the cluster's CatalogSources once mgr starts.
 func Setup(mgr ctrl.Manager) (*Cache, error) {
 	c := &Cache{client: mgr.GetCache(), entries: map[client.ObjectKey]*entry{}}
-	options := kube.ControllerOptions()
-	options.NeedLeaderElection = new(false)
-	return c, kube.NewController(mgr, "catalog-connection").WithOptions(options).
+	return c, kube.NewController(mgr, "catalog-connection").
+		OnEveryReplica().
 		For(&v1alpha1.CatalogSource{}).
-		Owns(&corev1.Pod{}, builder.MatchEveryOwner).
-		Complete(reconcile.Func(c.reconcile))
+		Owns(&corev1.Pod{}).
+		Complete(c.reconcile)
 }
 
 // List returns the catalogs of a namespace, or of all if it is empty, sorted by namespace and name.
@@ -94,34 +89,26 @@ func (c *Cache) Get(source *v1alpha1.CatalogSource) Catalog {
 	return catalog
 }
 
-// Changes returns a source of requests for a controller. It asks affected for
-// them whenever a catalog's connection or content changes.
-func (c *Cache) Changes(affected func(context.Context, client.ObjectKey) []reconcile.Request) source.Source {
-	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.listeners = append(c.listeners, func(key client.ObjectKey) {
-			for _, request := range affected(ctx, key) {
-				queue.Add(request)
-			}
-		})
-		return nil
-	})
+// OnChange calls notify whenever a catalog's connection or content changes.
+func (c *Cache) OnChange(notify func(client.ObjectKey)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listeners = append(c.listeners, notify)
 }
 
 // reconcile dials again whenever a catalog's address or its ready pods change, so
 // that a new pod is read at once and not when gRPC next retries.
-func (c *Cache) reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (c *Cache) reconcile(ctx context.Context, req client.ObjectKey) error {
 	var catalogSource v1alpha1.CatalogSource
-	if err := c.client.Get(ctx, req.NamespacedName, &catalogSource); apierrors.IsNotFound(err) {
-		c.forget(req.NamespacedName)
-		return reconcile.Result{}, nil
+	if err := c.client.Get(ctx, req, &catalogSource); apierrors.IsNotFound(err) {
+		c.forget(req)
+		return nil
 	} else if err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	pods, err := registrypod.List(ctx, c.client, &catalogSource)
 	if err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	var readyPods []types.UID
 	for _, pod := range pods {
@@ -134,10 +121,10 @@ func (c *Cache) reconcile(ctx context.Context, req reconcile.Request) (reconcile
 	// The connection outlives this call. It ends with the catalog or the process.
 	connectionCtx, isNew := c.switchTo(context.WithoutCancel(ctx), &catalogSource, fmt.Sprint(address, invalid, readyPods))
 	if !isNew {
-		return reconcile.Result{}, nil
+		return nil
 	}
 	report := func(state connectivity.State, content *Content, err error) {
-		c.publish(connectionCtx, req.NamespacedName, Catalog{Address: address, State: state, Content: content, Err: err})
+		c.publish(connectionCtx, req, Catalog{Address: address, State: state, Content: content, Err: err})
 	}
 	switch {
 	case invalid != nil:
@@ -147,7 +134,7 @@ func (c *Cache) reconcile(ctx context.Context, req reconcile.Request) (reconcile
 	default:
 		go follow(connectionCtx, address, !registrypod.IsNeeded(&catalogSource), report)
 	}
-	return reconcile.Result{}, nil
+	return nil
 }
 
 // switchTo ends a catalog's connection unless it already leads to endpoint, and returns the context of the next.

@@ -11,19 +11,17 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/metadata/metadatainformer"
 	toolscache "k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 // configMapWatches watches each catalog's ConfigMap by name. That needs no label
 // on the user's object, and costs nothing for the cluster's other ConfigMaps.
 type configMapWatches struct {
 	client metadata.Interface
-	// lifetime and queue are the controller's.
+	// lifetime and enqueue are the controller's.
 	lifetime context.Context
-	queue    workqueue.TypedRateLimitingInterface[reconcile.Request]
+	enqueue  func(client.ObjectKey)
 
 	mu        sync.Mutex
 	byCatalog map[client.ObjectKey]configMapWatch
@@ -40,10 +38,9 @@ func newConfigMapWatches(mgr ctrl.Manager) (*configMapWatches, error) {
 	return &configMapWatches{client: metadataClient, byCatalog: map[client.ObjectKey]configMapWatch{}}, err
 }
 
-// Start makes w a source of the controller's requests.
-func (w *configMapWatches) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	w.lifetime, w.queue = ctx, queue
-	return nil
+// start ties w to the controller.
+func (w *configMapWatches) start(ctx context.Context, enqueue func(client.ObjectKey)) {
+	w.lifetime, w.enqueue = ctx, enqueue
 }
 
 // get returns the metadata of a catalog's ConfigMap, or nil if it does not exist,
@@ -78,7 +75,7 @@ func (w *configMapWatches) informerFor(catalog client.ObjectKey, name string) (t
 	}
 	resource := corev1.SchemeGroupVersion.WithResource("configmaps")
 	informer := metadatainformer.NewFilteredMetadataInformer(w.client, resource, catalog.Namespace, 0, nil, byName).Informer()
-	enqueue := func(any) { w.queue.Add(reconcile.Request{NamespacedName: catalog}) }
+	enqueue := func(any) { w.enqueue(catalog) }
 	_, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
 		AddFunc: enqueue, DeleteFunc: enqueue, UpdateFunc: func(_, obj any) { enqueue(obj) },
 	})

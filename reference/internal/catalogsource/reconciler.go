@@ -16,14 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 )
 
@@ -41,49 +39,43 @@ func Setup(mgr ctrl.Manager, catalogs *catalogcache.Cache, image string) error {
 		return err
 	}
 	r := &reconciler{client: kube.NewClient(mgr), catalogs: catalogs, configMaps: configMaps, image: image}
-	b := kube.NewController(mgr, "catalogsource").
+	return kube.NewController(mgr, "catalogsource").
 		For(&v1alpha1.CatalogSource{}).
-		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.catalogsOfNamespace), builder.WithPredicates(predicate.LabelChangedPredicate{})).
-		Watches(&corev1.ServiceAccount{}, handler.EnqueueRequestsFromMapFunc(r.catalogsOfAccount)).
-		WatchesRawSource(configMaps).
-		WatchesRawSource(catalogs.Changes(func(_ context.Context, key client.ObjectKey) []reconcile.Request {
-			return []reconcile.Request{{NamespacedName: key}}
-		}))
-	for _, owned := range []client.Object{&corev1.Pod{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}} {
-		b = b.Owns(owned, builder.MatchEveryOwner)
-	}
-	return b.Complete(kube.Quiet(r))
+		Owns(&corev1.Pod{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}).
+		Watches(&corev1.Namespace{}, r.catalogsOfNamespace, predicate.LabelChangedPredicate{}).
+		Watches(&corev1.ServiceAccount{}, r.catalogsOfAccount).
+		Follows(configMaps.start).
+		Follows(func(_ context.Context, enqueue func(client.ObjectKey)) { catalogs.OnChange(enqueue) }).
+		CompleteTimed(r.reconcile)
 }
 
 // catalogsOfNamespace follows the Pod Security level, which shapes registry pods.
-func (r *reconciler) catalogsOfNamespace(ctx context.Context, namespace client.Object) []reconcile.Request {
-	return kube.Requests(kube.Matches(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace.GetName())))
+func (r *reconciler) catalogsOfNamespace(ctx context.Context, namespace client.Object) []client.ObjectKey {
+	return kube.Keys(kube.Matches(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace.GetName())))
 }
 
 // catalogsOfAccount goes by name, because a catalog may use an account that it does not own.
-func (r *reconciler) catalogsOfAccount(ctx context.Context, account client.Object) (requests []reconcile.Request) {
-	for _, source := range kube.Matches(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(account.GetNamespace())) {
-		if registrypod.ServiceAccountName(source) == account.GetName() {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(source)})
-		}
-	}
-	return requests
+func (r *reconciler) catalogsOfAccount(ctx context.Context, account client.Object) []client.ObjectKey {
+	sources := kube.Matches(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(account.GetNamespace()))
+	return kube.Keys(lists.Filter(sources, func(source *v1alpha1.CatalogSource) bool {
+		return registrypod.ServiceAccountName(source) == account.GetName()
+	}))
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
 	before := &v1alpha1.CatalogSource{}
-	if err := r.client.Get(ctx, req.NamespacedName, before); apierrors.IsNotFound(err) || before.DeletionTimestamp != nil {
-		r.configMaps.stop(req.NamespacedName)
-		return reconcile.Result{}, nil
+	if err := r.client.Get(ctx, req, before); apierrors.IsNotFound(err) || before.DeletionTimestamp != nil {
+		r.configMaps.stop(req)
+		return 0, nil
 	} else if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	source := before.DeepCopy()
 	source.SetError("", nil)
 
 	nextPoll, err := r.serve(ctx, source)
 	if kube.IsRace(err) {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	if err != nil {
 		source.SetError(v1alpha1.CatalogSourceRegistryServerError, err)
@@ -93,9 +85,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		r.client.Events.Eventf(source, nil, corev1.EventTypeWarning, string(source.Status.Reason), "Serve", "%.1000s", source.Status.Message)
 	}
 	if err := errors.Join(err, r.updateStatus(ctx, before, source)); err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
-	return reconcile.Result{RequeueAfter: nextPoll}, nil
+	return nextPoll, nil
 }
 
 // serve makes the cluster run what source asks for, and returns the time until its

@@ -4,21 +4,21 @@ package csv
 
 import (
 	"context"
+	"errors"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 )
@@ -41,28 +41,21 @@ func Setup(mgr ctrl.Manager, namespace string) error {
 	c := kube.NewClient(mgr)
 	r := reconciler{client: c, grants: grant.Store{Client: c, Namespace: namespace}, requirements: checker}
 
-	owner := kube.EnqueueLabelledOwner(v1alpha1.ClusterServiceVersionKind)
+	owner := kube.ForLabelledOwner(v1alpha1.ClusterServiceVersionKind)
 	// OLMConfig has no namespace, so for it these are all CSVs.
-	neighbours := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		return r.in(ctx, obj.GetNamespace())
-	})
-	b := kube.NewController(mgr, "clusterserviceversion").
-		Watches(&clusterServiceVersion{}, neighbours, builder.WithPredicates(kube.NotCopies)).
+	neighbours := func(ctx context.Context, obj client.Object) []client.ObjectKey { return r.in(ctx, obj.GetNamespace()) }
+	controller := kube.NewController(mgr, "clusterserviceversion").
+		Watches(&clusterServiceVersion{}, neighbours, kube.NotCopies).
 		Watches(&v1alpha1.Subscription{}, neighbours).
 		Watches(&operatorsv2.OperatorCondition{}, neighbours).
-		Watches(&operatorsv1.OLMConfig{}, neighbours, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&operatorsv1.OperatorGroup{}, handler.EnqueueRequestsFromMapFunc(r.affectedByGroup)).
-		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.targeting)).
-		Watches(&rbacv1.ClusterRole{}, handler.EnqueueRequestsFromMapFunc(r.providersOfRole)).
-		Watches(&corev1.ConfigMap{}, owner) // A plan's record.
-	checker.Watch(b)
-	for _, kind := range componentKinds {
-		b.Watches(kind, owner)
-		if err := kube.Index(mgr, kind, byOwner, ownerKey); err != nil {
-			return err
-		}
-	}
-	return b.Complete(kube.Quiet(r))
+		Watches(&operatorsv1.OLMConfig{}, neighbours, predicate.GenerationChangedPredicate{}).
+		Watches(&operatorsv1.OperatorGroup{}, r.affectedByGroup).
+		Watches(&corev1.Namespace{}, r.targeting).
+		Watches(&rbacv1.ClusterRole{}, r.providersOfRole).
+		Watches(&corev1.ConfigMap{}, owner). // A plan's record.
+		WatchesEach(componentKinds, owner)
+	checker.Watch(controller)
+	return errors.Join(kube.IndexEach(mgr, componentKinds, byOwner, ownerKey), controller.CompleteTimed(r.reconcile))
 }
 
 func ownerKey(obj client.Object) []string {
@@ -72,32 +65,24 @@ func ownerKey(obj client.Object) []string {
 	return nil
 }
 
-func (r reconciler) in(ctx context.Context, namespace string) []reconcile.Request {
-	return kube.Requests(kube.Originals(ctx, r.client, client.InNamespace(namespace)))
+func (r reconciler) in(ctx context.Context, namespace string) []client.ObjectKey {
+	return kube.Keys(kube.Originals(ctx, r.client, client.InNamespace(namespace)))
 }
 
-func (r reconciler) affectedByGroup(ctx context.Context, group client.Object) []reconcile.Request {
-	var requests []reconcile.Request
-	for _, namespace := range operatorgroup.Affected(ctx, r.client, group.(*operatorsv1.OperatorGroup)) {
-		requests = append(requests, r.in(ctx, namespace)...)
-	}
-	return requests
+func (r reconciler) affectedByGroup(ctx context.Context, group client.Object) []client.ObjectKey {
+	namespaces := operatorgroup.Affected(ctx, r.client, group.(*operatorsv1.OperatorGroup))
+	return lists.FlatMap(namespaces, func(namespace string) []client.ObjectKey { return r.in(ctx, namespace) })
 }
 
 // targeting finds the CSVs that need rights in a namespace which was listed before it existed.
-func (r reconciler) targeting(ctx context.Context, namespace client.Object) []reconcile.Request {
-	var requests []reconcile.Request
-	for _, group := range operatorgroup.Reaching(ctx, r.client, namespace.GetName()) {
-		requests = append(requests, r.in(ctx, group.Namespace)...)
-	}
-	return requests
+func (r reconciler) targeting(ctx context.Context, namespace client.Object) []client.ObjectKey {
+	groups := operatorgroup.Reaching(ctx, r.client, namespace.GetName())
+	return lists.FlatMap(groups, func(group *operatorsv1.OperatorGroup) []client.ObjectKey { return r.in(ctx, group.Namespace) })
 }
 
 // providersOfRole finds the CSVs behind an API's role, which the API's definition owns.
-func (r reconciler) providersOfRole(ctx context.Context, role client.Object) []reconcile.Request {
-	var requests []reconcile.Request
-	for _, definition := range role.GetOwnerReferences() {
-		requests = append(requests, kube.Requests(kube.Originals(ctx, r.client, client.MatchingFields{requirement.ByAPI: definition.Name}))...)
-	}
-	return requests
+func (r reconciler) providersOfRole(ctx context.Context, role client.Object) []client.ObjectKey {
+	return lists.FlatMap(role.GetOwnerReferences(), func(definition metav1.OwnerReference) []client.ObjectKey {
+		return kube.Keys(kube.Originals(ctx, r.client, client.MatchingFields{requirement.ByAPI: definition.Name}))
+	})
 }

@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/deployment"
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -34,40 +33,40 @@ type outcome struct {
 	recheck bool
 }
 
-func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
 	csv := &clusterServiceVersion{}
-	if err := r.client.Get(ctx, req.NamespacedName, csv); err != nil || kube.IsCopy(csv) || r.client.IsSuperseded(csv) {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+	if err := r.client.Get(ctx, req, csv); err != nil || kube.IsCopy(csv) || r.client.IsSuperseded(csv) {
+		return 0, client.IgnoreNotFound(err)
 	}
 	if csv.DeletionTimestamp != nil {
-		return reconcile.Result{}, r.finalize(ctx, csv)
+		return 0, r.finalize(ctx, csv)
 	}
 	f, err := r.gather(ctx, csv)
 	if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	before := csv.DeepCopy()
 	enrol(csv, f.group)
 	if err := r.client.PatchChange(ctx, before, csv); err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 
 	before = csv.DeepCopy()
 	result, err := r.advance(ctx, f)
 	if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	if wait := grace(csv, result.states, time.Now()); wait > 0 {
-		return reconcile.Result{RequeueAfter: wait}, nil
+		return wait, nil
 	}
 	record(csv, result.states, time.Now())
 	if err := r.writeStatus(ctx, before, csv); err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	if before.Status.Phase == deleting {
-		return reconcile.Result{}, r.client.Remove(ctx, csv)
+		return 0, r.client.Remove(ctx, csv)
 	}
-	return reconcile.Result{RequeueAfter: nextVisit(csv.Status, result.recheck, time.Now())}, nil
+	return nextVisit(csv.Status, result.recheck, time.Now()), nil
 }
 
 func (r reconciler) gather(ctx context.Context, csv *clusterServiceVersion) (facts, error) {

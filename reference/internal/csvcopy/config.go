@@ -10,8 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
@@ -20,19 +18,17 @@ import (
 type configReconciler struct{ client kube.Client }
 
 func setupConfig(mgr ctrl.Manager) error {
-	config := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: kube.ConfigName}}}
-	})
+	config := func(context.Context, client.Object) []client.ObjectKey { return kube.Named(kube.ConfigName) }
 	return kube.NewController(mgr, "olmconfig").
 		Watches(&operatorsv1.OLMConfig{}, config).
 		Watches(&v1alpha1.ClusterServiceVersion{}, config).
-		Complete(kube.Quiet(configReconciler{kube.NewClient(mgr)}))
+		Complete(configReconciler{kube.NewClient(mgr)}.reconcile)
 }
 
-func (r configReconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r configReconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	before, err := kube.Peek[operatorsv1.OLMConfig](ctx, r.client, "", req.Name)
 	if before == nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	condition := metav1.Condition{Type: operatorsv1.DisabledCopiedCSVsConditionType, Status: metav1.ConditionFalse, Reason: "CopiedCSVsDisabled"}
 	switch {
@@ -45,7 +41,7 @@ func (r configReconciler) Reconcile(ctx context.Context, req reconcile.Request) 
 	}
 	config := before.DeepCopy()
 	meta.SetStatusCondition(&config.Status.Conditions, condition)
-	return reconcile.Result{}, r.client.UpdateStatus(ctx, before, config)
+	return r.client.UpdateStatus(ctx, before, config)
 }
 
 func (r configReconciler) copiesRemain(ctx context.Context) bool {

@@ -11,13 +11,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 const (
@@ -41,10 +39,10 @@ func Setup(mgr ctrl.Manager) error {
 		setupConfig(mgr),
 		kube.NewController(mgr, "csvcopy").
 			For(&v1alpha1.ClusterServiceVersion{}).
-			Watches(&v1alpha1.ClusterServiceVersion{}, handler.EnqueueRequestsFromMapFunc(r.placesOf)).
-			Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(r.placesIn)).
-			Watches(&operatorsv1.OLMConfig{}, handler.EnqueueRequestsFromMapFunc(r.switchablePlaces), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-			Complete(kube.Quiet(r)),
+			Watches(&v1alpha1.ClusterServiceVersion{}, r.placesOf).
+			Watches(&corev1.Namespace{}, r.placesIn).
+			Watches(&operatorsv1.OLMConfig{}, r.switchablePlaces, predicate.GenerationChangedPredicate{}).
+			CompleteTimed(r.reconcile),
 	)
 }
 
@@ -52,52 +50,45 @@ func targeting(ctx context.Context, cache client.Reader, namespace string) []*v1
 	return kube.Originals(ctx, cache, client.MatchingFields{byTarget: namespace})
 }
 
-func place(namespace, name string) reconcile.Request {
-	return reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}
-}
-
-func (r reconciler) placesOf(ctx context.Context, csv client.Object) []reconcile.Request {
-	var places []reconcile.Request
+func (r reconciler) placesOf(ctx context.Context, csv client.Object) []client.ObjectKey {
+	var places []client.ObjectKey
 	for _, target := range targetsOf(csv.(*v1alpha1.ClusterServiceVersion)) {
 		if target != metav1.NamespaceAll {
-			places = append(places, place(target, csv.GetName()))
+			places = append(places, client.ObjectKey{Namespace: target, Name: csv.GetName()})
 			continue
 		}
 		for _, namespace := range kube.Matches(ctx, r.client, &corev1.Namespace{}) {
-			places = append(places, place(namespace.Name, csv.GetName()))
+			places = append(places, client.ObjectKey{Namespace: namespace.Name, Name: csv.GetName()})
 		}
 	}
 	return places
 }
 
-func (r reconciler) placesIn(ctx context.Context, namespace client.Object) []reconcile.Request {
-	var places []reconcile.Request
+func (r reconciler) placesIn(ctx context.Context, namespace client.Object) []client.ObjectKey {
+	var places []client.ObjectKey
 	for _, csv := range slices.Concat(targeting(ctx, r.client, namespace.GetName()), targeting(ctx, r.client, metav1.NamespaceAll)) {
-		places = append(places, place(namespace.GetName(), csv.Name))
+		places = append(places, client.ObjectKey{Namespace: namespace.GetName(), Name: csv.Name})
 	}
 	return places
 }
 
-func (r reconciler) switchablePlaces(ctx context.Context, _ client.Object) []reconcile.Request {
-	var places []reconcile.Request
-	for _, csv := range targeting(ctx, r.client, metav1.NamespaceAll) {
-		places = append(places, r.placesOf(ctx, csv)...)
-	}
-	return places
+func (r reconciler) switchablePlaces(ctx context.Context, _ client.Object) []client.ObjectKey {
+	originals := targeting(ctx, r.client, metav1.NamespaceAll)
+	return lists.FlatMap(originals, func(csv *v1alpha1.ClusterServiceVersion) []client.ObjectKey { return r.placesOf(ctx, csv) })
 }
 
-func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
 	cached, err := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, r.client, req.Namespace, req.Name)
 	if err != nil || (cached != nil && !kube.IsCopy(cached)) {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	namespace, err := kube.Peek[corev1.Namespace](ctx, r.client, "", req.Namespace)
 	if namespace == nil || namespace.DeletionTimestamp != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	config, err := kube.Peek[operatorsv1.OLMConfig](ctx, r.client, "", kube.ConfigName)
 	if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	originals := targeting(ctx, r.client, req.Namespace)
 	if config.CopiedCSVsAreEnabled() {
@@ -108,9 +99,9 @@ func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (recon
 	})
 	want := copyOf(originals, req.Namespace)
 	if wait := unsettledFor(want, time.Now()); wait > 0 {
-		return reconcile.Result{RequeueAfter: wait}, nil
+		return wait, nil
 	}
-	return reconcile.Result{}, r.apply(ctx, cached, want)
+	return 0, r.apply(ctx, cached, want)
 }
 
 // apply compares digests, which are all that the cache has of a copy.

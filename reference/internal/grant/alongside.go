@@ -12,12 +12,9 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
@@ -37,28 +34,25 @@ func MarkAlongside(crd *apiextensionsv1.CustomResourceDefinition, csv client.Obj
 // setupAlongside keeps each CRD's notes in step with the records. Its queue is by
 // CRD, so installs in many namespaces at once cost a few writes and not one each.
 func (s Store) setupAlongside(mgr ctrl.Manager) error {
-	crdsOf := func(_ context.Context, configMap client.Object) (requests []reconcile.Request) {
+	crdsOf := func(_ context.Context, configMap client.Object) []client.ObjectKey {
 		record, _ := decode(configMap.(*corev1.ConfigMap))
-		for _, name := range record.CRDs {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Name: name}})
-		}
-		return requests
+		return kube.Named(record.CRDs...)
 	}
 	noUpdates := predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
 	return kube.NewController(mgr, "installed-alongside").
-		For(&apiextensionsv1.CustomResourceDefinition{}, builder.WithPredicates(noUpdates)).
-		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(crdsOf), builder.WithPredicates(predicate.NewPredicateFuncs(s.holds))).
-		Complete(kube.Quiet(reconcile.Func(s.reconcileAlongside)))
+		For(&apiextensionsv1.CustomResourceDefinition{}, noUpdates).
+		Watches(&corev1.ConfigMap{}, crdsOf, predicate.NewPredicateFuncs(s.holds)).
+		Complete(s.reconcileAlongside)
 }
 
-func (s Store) reconcileAlongside(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-	records := s.mentioning(ctx, crdKind, req.NamespacedName)
+func (s Store) reconcileAlongside(ctx context.Context, req client.ObjectKey) error {
+	records := s.mentioning(ctx, crdKind, req)
 	before, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, s.Client, "", req.Name)
 	if before == nil || len(records) == 0 {
-		return reconcile.Result{}, err
+		return err
 	}
 	if s.Client.IsSuperseded(before) {
-		return reconcile.Result{}, kube.ErrStale
+		return kube.ErrStale
 	}
 	crd := before.DeepCopy()
 	maps.DeleteFunc(crd.Annotations, func(key, _ string) bool { return strings.HasPrefix(key, alongsidePrefix) })
@@ -66,5 +60,5 @@ func (s Store) reconcileAlongside(ctx context.Context, req reconcile.Request) (r
 		csv, _ := kube.LabelledOwner(record, v1alpha1.ClusterServiceVersionKind)
 		MarkAlongside(crd, csv)
 	}
-	return reconcile.Result{}, client.IgnoreNotFound(s.Client.PatchChange(ctx, before, crd))
+	return client.IgnoreNotFound(s.Client.PatchChange(ctx, before, crd))
 }

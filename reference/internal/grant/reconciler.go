@@ -7,16 +7,13 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -34,19 +31,18 @@ var onlyDeletions = predicate.Funcs{
 // Setup adds the controllers that act on the records in namespace.
 func Setup(mgr ctrl.Manager, namespace string) error {
 	s := Store{Client: kube.NewClient(mgr), Namespace: namespace}
-	if err := kube.Index(mgr, &corev1.ConfigMap{}, mentionsIndex, s.mentions); err != nil {
-		return err
+	mentioning := func(ctx context.Context, obj client.Object) []client.ObjectKey {
+		return kube.Keys(s.mentioning(ctx, kube.GVK(obj).Kind, client.ObjectKeyFromObject(obj)))
 	}
-	b := kube.NewController(mgr, "grant").For(&corev1.ConfigMap{}, builder.WithPredicates(predicate.NewPredicateFuncs(s.holds)))
-	for _, kind := range []client.Object{
-		&v1alpha1.ClusterServiceVersion{}, &corev1.ServiceAccount{},
-		&rbacv1.Role{}, &rbacv1.RoleBinding{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{},
-	} {
-		b = b.Watches(kind, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-			return kube.Requests(s.mentioning(ctx, kube.GVK(obj).Kind, client.ObjectKeyFromObject(obj)))
-		}), builder.WithPredicates(onlyDeletions))
-	}
-	return errors.Join(b.Complete(kube.Quiet(reconcile.Func(s.reconcile))), s.setupAlongside(mgr))
+	return errors.Join(
+		kube.Index(mgr, &corev1.ConfigMap{}, mentionsIndex, s.mentions),
+		kube.NewController(mgr, "grant").
+			For(&corev1.ConfigMap{}, predicate.NewPredicateFuncs(s.holds)).
+			Watches(&v1alpha1.ClusterServiceVersion{}, mentioning, onlyDeletions).
+			WatchesEach(kube.RightsKinds, mentioning, onlyDeletions).
+			Complete(s.reconcile),
+		s.setupAlongside(mgr),
+	)
 }
 
 // holds reports whether a ConfigMap is a record. One in another namespace is a forgery.
@@ -81,38 +77,38 @@ func (s Store) mentioning(ctx context.Context, kind string, key client.ObjectKey
 }
 
 // reconcile restores a record's rights while its CSV exists, and revokes them afterwards.
-func (s Store) reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (s Store) reconcile(ctx context.Context, req client.ObjectKey) error {
 	configMap, err := kube.Peek[corev1.ConfigMap](ctx, s.Client, req.Namespace, req.Name)
 	if configMap == nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	record, err := decode(configMap)
 	if err != nil {
-		return reconcile.Result{}, reconcile.TerminalError(err)
+		return reconcile.TerminalError(err)
 	}
 	csv, err := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, s.Client, record.CSV.Namespace, record.CSV.Name)
 	if err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	isCached := csv != nil && csv.UID == record.UID
 	missing := s.missing(ctx, record)
 	if isCached && len(missing) == 0 {
-		return reconcile.Result{}, nil
+		return nil
 	}
 
 	// Giving rights and taking them both need to be sure of the CSV.
 	live := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.ClusterServiceVersionAPIVersion, Kind: v1alpha1.ClusterServiceVersionKind}}
 	switch err := s.Client.Live.Get(ctx, record.CSV, live); {
 	case client.IgnoreNotFound(err) != nil:
-		return reconcile.Result{}, err
+		return err
 	case live.UID != record.UID:
-		return reconcile.Result{}, s.revoke(ctx, configMap, record)
+		return s.revoke(ctx, configMap, record)
 	case !isCached:
-		return reconcile.Result{}, kube.ErrStale
+		return kube.ErrStale
 	case live.DeletionTimestamp != nil:
-		return reconcile.Result{}, nil
+		return nil
 	}
-	return reconcile.Result{}, s.restore(ctx, csv, record.AppliedAs, missing)
+	return s.restore(ctx, csv, record.AppliedAs, missing)
 }
 
 func (s Store) missing(ctx context.Context, record Record) (missing []client.Object) {

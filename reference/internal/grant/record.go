@@ -53,7 +53,7 @@ type Rights struct {
 }
 
 // Store keeps records in the controller's namespace. Their ConfigMaps carry
-// the CSV's owner labels, so kube.EnqueueLabelledOwner follows them.
+// the CSV's owner labels, so kube.ForLabelledOwner follows them.
 type Store struct {
 	Client    kube.Client
 	Namespace string

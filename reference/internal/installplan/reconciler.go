@@ -17,8 +17,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -42,19 +40,16 @@ type reconciler struct {
 func Setup(mgr ctrl.Manager, namespace string) error {
 	c := kube.NewClient(mgr)
 	r := &reconciler{client: c, grants: grant.Store{Client: c, Namespace: namespace}}
-	if err := kube.Index(mgr, &v1alpha1.InstallPlan{}, waitsForIndex, waitsFor); err != nil {
-		return err
-	}
-	b := kube.NewController(mgr, "installplan").
-		For(&v1alpha1.InstallPlan{}).
-		Watches(&apiextensionsv1.CustomResourceDefinition{}, r.enqueueWaitingFor(client.Object.GetName))
-	for _, rights := range []client.Object{
-		&operatorsv1.OperatorGroup{}, &corev1.ServiceAccount{},
-		&rbacv1.Role{}, &rbacv1.RoleBinding{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{},
-	} {
-		b = b.Watches(rights, r.enqueueWaitingFor(func(client.Object) string { return anyRights }))
-	}
-	return b.Complete(kube.Quiet(r))
+	rights := r.waitingFor(func(client.Object) string { return anyRights })
+	return errors.Join(
+		kube.Index(mgr, &v1alpha1.InstallPlan{}, waitsForIndex, waitsFor),
+		kube.NewController(mgr, "installplan").
+			For(&v1alpha1.InstallPlan{}).
+			Watches(&apiextensionsv1.CustomResourceDefinition{}, r.waitingFor(client.Object.GetName)).
+			Watches(&operatorsv1.OperatorGroup{}, rights).
+			WatchesEach(kube.RightsKinds, rights).
+			Complete(r.reconcile),
+	)
 }
 
 func waitsFor(plan *v1alpha1.InstallPlan) (keys []string) {
@@ -72,20 +67,20 @@ func waitsFor(plan *v1alpha1.InstallPlan) (keys []string) {
 	return keys
 }
 
-func (r *reconciler) enqueueWaitingFor(key func(client.Object) string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		return kube.Requests(kube.Matches(ctx, r.client, &v1alpha1.InstallPlan{},
+func (r *reconciler) waitingFor(key func(client.Object) string) kube.Concern {
+	return func(ctx context.Context, obj client.Object) []client.ObjectKey {
+		return kube.Keys(kube.Matches(ctx, r.client, &v1alpha1.InstallPlan{},
 			client.InNamespace(obj.GetNamespace()), client.MatchingFields{waitsForIndex: key(obj)}))
-	})
+	}
 }
 
-func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	before, err := kube.Peek[v1alpha1.InstallPlan](ctx, r.client, req.Namespace, req.Name)
 	if before == nil || !isDue(before) {
-		return reconcile.Result{}, err
+		return err
 	}
 	if r.client.IsSuperseded(before) {
-		return reconcile.Result{}, kube.ErrStale
+		return kube.ErrStale
 	}
 	plan := before.DeepCopy()
 	plan.Status.Phase = v1alpha1.InstallPlanPhaseInstalling
@@ -93,32 +88,32 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	// A stale cache could miss that the group has just been given an account.
 	groups, err := kube.Find(ctx, r.client.Live, &operatorsv1.OperatorGroup{}, client.InNamespace(plan.Namespace))
 	if err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	account, blocker := r.accountFor(ctx, groups)
 	if blocker != nil {
 		plan.Status.Message = blocker.Error()
 		setInstalled(plan, corev1.ConditionFalse, v1alpha1.InstallPlanReasonInstallCheckFailed)
-		return reconcile.Result{}, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, plan))
+		return client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, plan))
 	}
 	plan.Status.AttenuatedServiceAccountRef = account
 
 	failure := r.execute(ctx, plan)
 	if kube.IsRace(failure) {
-		return reconcile.Result{}, errors.Join(failure, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, plan)))
+		return errors.Join(failure, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, plan)))
 	}
 	conclude(plan, failure, time.Now())
 	if err := r.client.UpdateStatus(ctx, before, plan); err != nil {
-		return reconcile.Result{}, client.IgnoreNotFound(err)
+		return client.IgnoreNotFound(err)
 	}
 	switch plan.Status.Phase {
 	case v1alpha1.InstallPlanPhaseComplete:
 		ctrl.LoggerFrom(ctx).Info("Applied", "csvs", plan.Spec.ClusterServiceVersionNames)
 	case v1alpha1.InstallPlanPhaseFailed:
 		r.client.Events.Eventf(plan, nil, corev1.EventTypeWarning, string(v1alpha1.InstallPlanReasonComponentFailed), "Apply", "%.1000s", failure)
-		return reconcile.Result{}, nil
+		return nil
 	}
-	return reconcile.Result{}, failure
+	return failure
 }
 
 func isDue(plan *v1alpha1.InstallPlan) bool {

@@ -9,8 +9,14 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // The back-off after a failed reconcile. Its ceiling is low, so that a fault
@@ -20,29 +26,105 @@ const (
 	slowestRetry = 5 * time.Second
 )
 
-// ControllerOptions returns the options that every controller shares.
-func ControllerOptions() controller.Options {
-	return controller.Options{
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry),
+// Concern returns the keys to reconcile after an event on obj.
+type Concern func(ctx context.Context, obj client.Object) []client.ObjectKey
+
+// Controller collects the watches of one reconciler.
+type Controller struct {
+	builder *builder.Builder
+	options controller.Options
+}
+
+// NewController starts building a controller. Complete or CompleteTimed adds it to mgr.
+func NewController(mgr ctrl.Manager, name string) *Controller {
+	backOff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry)
+	return &Controller{ctrl.NewControllerManagedBy(mgr).Named(name), controller.Options{RateLimiter: backOff}}
+}
+
+// OnEveryReplica runs the controller whether or not the process holds the lease.
+func (c *Controller) OnEveryReplica() *Controller {
+	c.options.NeedLeaderElection = new(false)
+	return c
+}
+
+// For reconciles the objects of a kind when they change.
+func (c *Controller) For(kind client.Object, only ...predicate.Predicate) *Controller {
+	c.builder.For(kind, builder.WithPredicates(only...))
+	return c
+}
+
+// Owns reconciles an object when something of these kinds changes that has an owner reference to it.
+func (c *Controller) Owns(kinds ...client.Object) *Controller {
+	for _, kind := range kinds {
+		c.builder.Owns(kind, builder.MatchEveryOwner)
 	}
+	return c
 }
 
-// NewController starts building a controller. Complete it with a Quiet reconciler.
-func NewController(mgr ctrl.Manager, name string) *builder.Builder {
-	return ctrl.NewControllerManagedBy(mgr).Named(name).WithOptions(ControllerOptions())
+// Watches reconciles what the changes to a kind concern.
+func (c *Controller) Watches(kind client.Object, concern Concern, only ...predicate.Predicate) *Controller {
+	return c.WatchesEach([]client.Object{kind}, concern, only...)
 }
 
-// Quiet retries r after errors that are part of normal life without logging
-// them as errors: a lost race, or an object or namespace that has just been deleted.
-func Quiet(r reconcile.Reconciler) reconcile.Reconciler {
-	return reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-		result, err := r.Reconcile(ctx, req)
+// WatchesEach is Watches for several kinds.
+func (c *Controller) WatchesEach(kinds []client.Object, concern Concern, only ...predicate.Predicate) *Controller {
+	return c.HandlesEach(kinds, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		return lists.Map(concern(ctx, obj), func(key client.ObjectKey) reconcile.Request { return reconcile.Request{NamespacedName: key} })
+	}), only...)
+}
+
+// Handles passes the events of a kind to a handler that fills the queue itself.
+func (c *Controller) Handles(kind client.Object, events handler.EventHandler, only ...predicate.Predicate) *Controller {
+	return c.HandlesEach([]client.Object{kind}, events, only...)
+}
+
+// HandlesEach is Handles for several kinds.
+func (c *Controller) HandlesEach(kinds []client.Object, events handler.EventHandler, only ...predicate.Predicate) *Controller {
+	for _, kind := range kinds {
+		c.builder.Watches(kind, events, builder.WithPredicates(only...))
+	}
+	return c
+}
+
+// Follows takes keys from something other than the cache. start is called once, with the controller's lifetime.
+func (c *Controller) Follows(start func(ctx context.Context, enqueue func(client.ObjectKey))) *Controller {
+	c.builder.WatchesRawSource(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		start(ctx, func(key client.ObjectKey) { queue.Add(reconcile.Request{NamespacedName: key}) })
+		return nil
+	}))
+	return c
+}
+
+// Complete adds the controller with a reconciler that only events and errors bring back.
+func (c *Controller) Complete(sync func(context.Context, client.ObjectKey) error) error {
+	return c.CompleteTimed(func(ctx context.Context, key client.ObjectKey) (time.Duration, error) { return 0, sync(ctx, key) })
+}
+
+// CompleteTimed adds the controller with a reconciler that says how soon to run it again, or 0 for never.
+//
+// Errors that are part of normal life are retried without being logged as errors:
+// a lost race, or an object or namespace that has just been deleted.
+func (c *Controller) CompleteTimed(sync func(context.Context, client.ObjectKey) (time.Duration, error)) error {
+	return c.builder.WithOptions(c.options).Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		wait, err := sync(ctx, req.NamespacedName)
 		if IsRace(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			ctrl.LoggerFrom(ctx).V(1).Info("Retrying", "cause", err.Error())
 			return reconcile.Result{Requeue: true}, nil //nolint:staticcheck // Only Requeue backs off without an error.
 		}
-		return result, err
-	})
+		return reconcile.Result{RequeueAfter: wait}, err
+	}))
+}
+
+// Itself is the Concern of an object for its own key.
+func Itself(_ context.Context, obj client.Object) []client.ObjectKey {
+	return []client.ObjectKey{client.ObjectKeyFromObject(obj)}
+}
+
+// Beside is the Concern of an object for all of a kind in its namespace.
+func Beside(cache client.Reader, kind client.Object) Concern {
+	return func(ctx context.Context, obj client.Object) []client.ObjectKey {
+		return Keys(Matches(ctx, cache, kind, client.InNamespace(obj.GetNamespace())))
+	}
 }
 
 // IsRace reports whether err only says that someone else wrote first.

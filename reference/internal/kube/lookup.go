@@ -2,12 +2,14 @@ package kube
 
 import (
 	"context"
+	"errors"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // Index lets client.MatchingFields{name: key} find cached objects of the given kind by any of their keys.
@@ -15,6 +17,11 @@ func Index[T client.Object](mgr ctrl.Manager, kind T, name string, keys func(T) 
 	return mgr.GetFieldIndexer().IndexField(context.Background(), kind, name, func(obj client.Object) []string {
 		return keys(obj.(T))
 	})
+}
+
+// IndexEach is Index for several kinds.
+func IndexEach(mgr ctrl.Manager, kinds []client.Object, name string, keys func(client.Object) []string) error {
+	return errors.Join(lists.Map(kinds, func(kind client.Object) error { return Index(mgr, kind, name, keys) })...)
 }
 
 // Find lists objects of the given kind. They share memory with the cache and must not be changed.
@@ -57,11 +64,17 @@ func Matches[T client.Object](ctx context.Context, reader client.Reader, kind T,
 	return found
 }
 
-// Requests returns a request to reconcile each object.
-func Requests[T client.Object](objects []T) []reconcile.Request {
-	requests := make([]reconcile.Request, len(objects))
-	for i, obj := range objects {
-		requests[i].NamespacedName = client.ObjectKeyFromObject(obj)
-	}
-	return requests
+// MatchesEach is Matches for several kinds, in their order.
+func MatchesEach(ctx context.Context, reader client.Reader, kinds []client.Object, opts ...client.ListOption) []client.Object {
+	return lists.FlatMap(kinds, func(kind client.Object) []client.Object { return Matches(ctx, reader, kind, opts...) })
+}
+
+// Keys returns the key of each object.
+func Keys[T client.Object](objects []T) []client.ObjectKey {
+	return lists.Map(objects, func(obj T) client.ObjectKey { return client.ObjectKeyFromObject(obj) })
+}
+
+// Named returns the keys of cluster-scoped objects.
+func Named(names ...string) []client.ObjectKey {
+	return lists.Map(names, func(name string) client.ObjectKey { return client.ObjectKey{Name: name} })
 }

@@ -12,8 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 // Anyone who may write an object can set these labels. They serve to find
@@ -42,14 +40,14 @@ func LabelledOwner(obj metav1.Object, kind string) (client.ObjectKey, bool) {
 	return key, labels[OwnerKindLabel] == kind && key.Name != ""
 }
 
-// EnqueueLabelledOwner reconciles the owner of the given kind that an object's labels name.
-func EnqueueLabelledOwner(kind string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+// ForLabelledOwner is the Concern of an object for the owner of the given kind that its labels name.
+func ForLabelledOwner(kind string) Concern {
+	return func(_ context.Context, obj client.Object) []client.ObjectKey {
 		if key, ok := LabelledOwner(obj, kind); ok {
-			return []reconcile.Request{{NamespacedName: key}}
+			return []client.ObjectKey{key}
 		}
 		return nil
-	})
+	}
 }
 
 // AddOwner gives obj a reference to owner that neither controls it nor blocks deletion.

@@ -10,11 +10,10 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 )
 
@@ -27,64 +26,55 @@ type adopter struct{ client kube.Client }
 
 func setupAdoption(mgr ctrl.Manager) error {
 	a := adopter{kube.NewClient(mgr)}
-	originals := builder.WithPredicates(kube.NotCopies)
-	subscriptions := settled(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		return kube.Requests(kube.Matches(ctx, a.client, &v1alpha1.Subscription{}, client.InNamespace(obj.GetNamespace())))
-	})
-	errs := []error{
+	itself, subscriptions := settled(kube.Itself), settled(kube.Beside(a.client, &v1alpha1.Subscription{}))
+	owners := settled(func(_ context.Context, obj client.Object) []client.ObjectKey { return owningCSVs(obj) })
+	return errors.Join(
+		kube.IndexEach(mgr, componentKinds, byCSV, func(obj client.Object) []string {
+			return lists.Map(owningCSVs(obj), client.ObjectKey.String)
+		}),
 		kube.NewController(mgr, "subscription-components").
-			Watches(&v1alpha1.Subscription{}, settled(itself)).
-			Watches(&v1alpha1.InstallPlan{}, subscriptions).
-			Watches(&v1alpha1.ClusterServiceVersion{}, subscriptions, originals).
-			Complete(kube.Quiet(reconcile.Func(a.adoptForSubscription))),
+			Handles(&v1alpha1.Subscription{}, itself).
+			Handles(&v1alpha1.InstallPlan{}, subscriptions).
+			Handles(&v1alpha1.ClusterServiceVersion{}, subscriptions, kube.NotCopies).
+			Complete(a.adoptForSubscription),
 		// Keyed by CRD, so that many installs at once cost it few writes.
 		kube.NewController(mgr, "crd-components").
-			Watches(&apiextensionsv1.CustomResourceDefinition{}, settled(itself)).
-			Watches(&v1alpha1.ClusterServiceVersion{}, settled(ownedCRDs), originals).
-			Complete(kube.Quiet(reconcile.Func(a.adoptCRD))),
-	}
-	b := kube.NewController(mgr, "csv-components").Watches(&v1alpha1.ClusterServiceVersion{}, settled(itself), originals)
-	for _, kind := range componentKinds {
-		b.Watches(kind, settled(func(_ context.Context, obj client.Object) []reconcile.Request { return owningCSVs(obj) }))
-		errs = append(errs, kube.Index(mgr, kind, byCSV, func(obj client.Object) (keys []string) {
-			for _, owner := range owningCSVs(obj) {
-				keys = append(keys, owner.String())
-			}
-			return keys
-		}))
-	}
-	return errors.Join(append(errs, b.Complete(kube.Quiet(reconcile.Func(a.adoptForCSV))))...)
+			Handles(&apiextensionsv1.CustomResourceDefinition{}, itself).
+			Handles(&v1alpha1.ClusterServiceVersion{}, settled(ownedCRDs), kube.NotCopies).
+			Complete(a.adoptCRD),
+		kube.NewController(mgr, "csv-components").
+			Handles(&v1alpha1.ClusterServiceVersion{}, itself, kube.NotCopies).
+			HandlesEach(componentKinds, owners).
+			Complete(a.adoptForCSV),
+	)
 }
 
-func owningCSVs(obj client.Object) []reconcile.Request {
-	var owners []reconcile.Request
+func owningCSVs(obj client.Object) []client.ObjectKey {
+	var owners []client.ObjectKey
 	for _, ref := range obj.GetOwnerReferences() {
 		if ref.Kind == v1alpha1.ClusterServiceVersionKind {
-			owners = append(owners, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace(), Name: ref.Name}})
+			owners = append(owners, client.ObjectKey{Namespace: obj.GetNamespace(), Name: ref.Name})
 		}
 	}
 	if owner, ok := kube.LabelledOwner(obj, v1alpha1.ClusterServiceVersionKind); ok && obj.GetNamespace() == "" {
-		owners = append(owners, reconcile.Request{NamespacedName: owner})
+		owners = append(owners, owner)
 	}
 	return owners
 }
 
-func ownedCRDs(_ context.Context, csv client.Object) []reconcile.Request {
-	var crds []reconcile.Request
-	for _, crd := range csv.(*v1alpha1.ClusterServiceVersion).Spec.CustomResourceDefinitions.Owned {
-		crds = append(crds, reconcile.Request{NamespacedName: client.ObjectKey{Name: crd.Name}})
-	}
-	return crds
+func ownedCRDs(_ context.Context, csv client.Object) []client.ObjectKey {
+	owned := csv.(*v1alpha1.ClusterServiceVersion).Spec.CustomResourceDefinitions.Owned
+	return lists.Map(owned, func(crd v1alpha1.CRDDescription) client.ObjectKey { return client.ObjectKey{Name: crd.Name} })
 }
 
-func (a adopter) adoptForSubscription(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (a adopter) adoptForSubscription(ctx context.Context, req client.ObjectKey) error {
 	sub, err := kube.Peek[v1alpha1.Subscription](ctx, a.client, req.Namespace, req.Name)
 	if sub == nil || sub.Spec == nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	key := kube.ComponentLabel(sub.Spec.Package, sub.Namespace)
 	if len(validation.IsQualifiedName(key)) > 0 {
-		return reconcile.Result{}, nil
+		return nil
 	}
 	label := map[string]string{key: ""}
 	errs := []error{a.adopt(ctx, sub, label)}
@@ -103,7 +93,7 @@ func (a adopter) adoptForSubscription(ctx context.Context, req reconcile.Request
 			errs = append(errs, a.setLabels(ctx, plan, labels))
 		}
 	}
-	return reconcile.Result{}, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
 // isWantedElsewhere reports whether a second Subscription to sub's package would put the label back on plan.
@@ -115,24 +105,22 @@ func (a adopter) isWantedElsewhere(ctx context.Context, plan *v1alpha1.InstallPl
 	})
 }
 
-func (a adopter) adoptForCSV(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (a adopter) adoptForCSV(ctx context.Context, req client.ObjectKey) error {
 	csv, err := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, a.client, req.Namespace, req.Name)
 	if csv == nil || kube.IsCopy(csv) || csv.DeletionTimestamp != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	var errs []error
-	for _, kind := range componentKinds {
-		for _, obj := range kube.Matches(ctx, a.client, kind, client.MatchingFields{byCSV: req.String()}) {
-			errs = append(errs, a.adopt(ctx, obj, kube.ComponentLabels(csv)))
-		}
+	for _, obj := range kube.MatchesEach(ctx, a.client, componentKinds, client.MatchingFields{byCSV: req.String()}) {
+		errs = append(errs, a.adopt(ctx, obj, kube.ComponentLabels(csv)))
 	}
-	return reconcile.Result{}, errors.Join(errs...)
+	return errors.Join(errs...)
 }
 
-func (a adopter) adoptCRD(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (a adopter) adoptCRD(ctx context.Context, req client.ObjectKey) error {
 	crd, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, a.client, "", req.Name)
 	if crd == nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	labels := map[string]string{}
 	for _, csv := range kube.Originals(ctx, a.client, client.MatchingFields{requirement.ByAPI: crd.Name}) {
@@ -140,7 +128,7 @@ func (a adopter) adoptCRD(ctx context.Context, req reconcile.Request) (reconcile
 			maps.Copy(labels, kube.ComponentLabels(csv))
 		}
 	}
-	return reconcile.Result{}, a.adopt(ctx, crd, labels)
+	return a.adopt(ctx, crd, labels)
 }
 
 // adopt adds the labels that obj lacks. It changes no value, so two owners cannot fight.

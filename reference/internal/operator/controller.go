@@ -35,9 +35,6 @@ type reconciler struct{ client kube.Client }
 // Setup adds the controller of Operators, and those that label their components.
 func Setup(mgr ctrl.Manager) error {
 	r := reconciler{kube.NewClient(mgr)}
-	errs := []error{kube.Index(mgr, &operatorsv1.Operator{}, byComponentKey, func(operator *operatorsv1.Operator) []string {
-		return []string{kube.ComponentKey(operator.Name)}
-	})}
 	changes := handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { r.enqueue(ctx, q, componentKeys(e.Object)) },
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { r.enqueue(ctx, q, componentKeys(e.Object)) },
@@ -45,21 +42,22 @@ func Setup(mgr ctrl.Manager) error {
 			r.enqueue(ctx, q, changedKeys(e.ObjectOld, e.ObjectNew))
 		},
 	}
-	b := kube.NewController(mgr, "operator").Watches(&operatorsv1.Operator{}, settled(itself))
-	for _, kind := range componentKinds {
-		errs = append(errs, kube.Index(mgr, kind, byComponentKey, componentKeys))
-		b.Watches(kind, changes)
-	}
-	return errors.Join(append(errs, b.Complete(kube.Quiet(r)), setupAdoption(mgr))...)
+	return errors.Join(
+		kube.Index(mgr, &operatorsv1.Operator{}, byComponentKey, func(operator *operatorsv1.Operator) []string {
+			return []string{kube.ComponentKey(operator.Name)}
+		}),
+		kube.IndexEach(mgr, componentKinds, byComponentKey, componentKeys),
+		kube.NewController(mgr, "operator").
+			Handles(&operatorsv1.Operator{}, settled(kube.Itself)).
+			HandlesEach(componentKinds, changes).
+			Complete(r.reconcile),
+		setupAdoption(mgr),
+	)
 }
 
-// settled is handler.EnqueueRequestsFromMapFunc with a delay of settle.
-func settled(concerned handler.MapFunc) handler.Funcs {
-	enqueue := func(ctx context.Context, obj client.Object, q queue) {
-		for _, request := range concerned(ctx, obj) {
-			q.AddAfter(request, settle)
-		}
-	}
+// settled reconciles what an event concerns after a delay of settle.
+func settled(concern kube.Concern) handler.Funcs {
+	enqueue := func(ctx context.Context, obj client.Object, q queue) { addSettled(q, concern(ctx, obj)) }
 	return handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { enqueue(ctx, e.Object, q) },
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { enqueue(ctx, e.ObjectNew, q) },
@@ -67,8 +65,10 @@ func settled(concerned handler.MapFunc) handler.Funcs {
 	}
 }
 
-func itself(_ context.Context, obj client.Object) []reconcile.Request {
-	return kube.Requests([]client.Object{obj})
+func addSettled(q queue, keys []client.ObjectKey) {
+	for _, key := range keys {
+		q.AddAfter(reconcile.Request{NamespacedName: key}, settle)
+	}
 }
 
 // changedKeys returns the keys of the Operators that an update concerns. A
@@ -84,19 +84,14 @@ func changedKeys(before, after client.Object) []string {
 func (r reconciler) enqueue(ctx context.Context, q queue, keys []string) {
 	for _, key := range keys {
 		// Operators with longer names select the same key.
-		requests := kube.Requests(kube.Matches(ctx, r.client, &operatorsv1.Operator{}, client.MatchingFields{byComponentKey: key}))
-		for _, request := range append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Name: strings.TrimPrefix(key, kube.ComponentPrefix)}}) {
-			q.AddAfter(request, settle)
-		}
+		addSettled(q, kube.Keys(kube.Matches(ctx, r.client, &operatorsv1.Operator{}, client.MatchingFields{byComponentKey: key})))
+		addSettled(q, kube.Named(strings.TrimPrefix(key, kube.ComponentPrefix)))
 	}
 }
 
-func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	key := kube.ComponentKey(req.Name)
-	var components []client.Object
-	for _, kind := range componentKinds {
-		components = append(components, kube.Matches(ctx, r.client, kind, client.MatchingFields{byComponentKey: key})...)
-	}
+	components := kube.MatchesEach(ctx, r.client, componentKinds, client.MatchingFields{byComponentKey: key})
 	before, err := kube.Peek[operatorsv1.Operator](ctx, r.client, "", req.Name)
 	// An Operator is only a view, so it comes back for as long as it has something to show.
 	if before == nil && err == nil && len(components) > 0 && isAutomatic(req.Name) {
@@ -104,11 +99,11 @@ func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (recon
 		err = r.client.Create(ctx, before)
 	}
 	if before == nil || err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	operator := before.DeepCopy()
 	operator.Status.Components = describe(key, components).DeepCopy()
-	return reconcile.Result{}, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, operator))
+	return client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, operator))
 }
 
 // isAutomatic reports whether an Operator of this name is made from a label. Not every label key is a valid name.

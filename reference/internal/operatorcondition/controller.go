@@ -9,9 +9,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -22,19 +20,18 @@ type reconciler struct{ client kube.Client }
 // Setup adds the controller of OperatorConditions. A CSV, its condition, and the
 // Role and RoleBinding for that all have the same name.
 func Setup(mgr ctrl.Manager) error {
-	namesake := &handler.EnqueueRequestForObject{}
 	return kube.NewController(mgr, "operatorcondition").
 		For(&operatorsv2.OperatorCondition{}).
-		Watches(&v1alpha1.ClusterServiceVersion{}, namesake, builder.WithPredicates(kube.NotCopies)).
-		Watches(&rbacv1.Role{}, namesake).
-		Watches(&rbacv1.RoleBinding{}, namesake).
-		Complete(kube.Quiet(reconciler{kube.NewClient(mgr)}))
+		Watches(&v1alpha1.ClusterServiceVersion{}, kube.Itself, kube.NotCopies).
+		Watches(&rbacv1.Role{}, kube.Itself).
+		Watches(&rbacv1.RoleBinding{}, kube.Itself).
+		Complete(reconciler{kube.NewClient(mgr)}.reconcile)
 }
 
-func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	csv, err := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, r.client, req.Namespace, req.Name)
 	if csv == nil || kube.IsCopy(csv) || csv.DeletionTimestamp != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	condition := &operatorsv2.OperatorCondition{ObjectMeta: metav1.ObjectMeta{Namespace: csv.Namespace, Name: csv.Name}}
 	err = r.client.Ensure(ctx, condition, func() error {
@@ -44,14 +41,14 @@ func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (recon
 		return nil
 	})
 	if err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	before := condition.DeepCopy()
 	mirror(condition)
 	if err := r.client.UpdateStatus(ctx, before, condition); err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
-	return reconcile.Result{}, r.allowReporting(ctx, condition)
+	return r.allowReporting(ctx, condition)
 }
 
 // allowReporting lets the operator write its own condition, and nothing else.

@@ -11,13 +11,12 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 type reconciler struct{ client kube.Client }
@@ -25,54 +24,49 @@ type reconciler struct{ client kube.Client }
 // Setup adds the controllers of OperatorGroups and of their namespaces' labels.
 func Setup(mgr ctrl.Manager) error {
 	r := reconciler{kube.NewClient(mgr)}
-	local := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		return kube.Requests(In(ctx, r.client, obj.GetNamespace()))
-	})
-	selecting := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
-		return kube.Requests(kube.Matches(ctx, r.client, &operatorsv1.OperatorGroup{}, client.MatchingFields{bySelector: "true"}))
-	})
+	local := kube.Beside(r.client, &operatorsv1.OperatorGroup{})
+	selecting := func(ctx context.Context, _ client.Object) []client.ObjectKey {
+		return kube.Keys(kube.Matches(ctx, r.client, &operatorsv1.OperatorGroup{}, client.MatchingFields{bySelector: "true"}))
+	}
 	return errors.Join(
 		addIndexes(mgr),
 		setupLabeller(mgr),
 		kube.NewController(mgr, "operatorgroup").
 			For(&operatorsv1.OperatorGroup{}).
-			Watches(&operatorsv1.OperatorGroup{}, handler.EnqueueRequestsFromMapFunc(r.affected)).
-			Watches(&v1alpha1.ClusterServiceVersion{}, local, builder.WithPredicates(kube.NotCopies, predicate.GenerationChangedPredicate{})).
+			Watches(&operatorsv1.OperatorGroup{}, r.affected).
+			Watches(&v1alpha1.ClusterServiceVersion{}, local, kube.NotCopies, predicate.GenerationChangedPredicate{}).
 			Watches(&corev1.ServiceAccount{}, local).
-			Watches(&corev1.Namespace{}, selecting, builder.WithPredicates(predicate.LabelChangedPredicate{})).
-			Watches(&rbacv1.ClusterRole{}, kube.EnqueueLabelledOwner(operatorsv1.OperatorGroupKind)).
-			Complete(kube.Quiet(r)),
+			Watches(&corev1.Namespace{}, selecting, predicate.LabelChangedPredicate{}).
+			Watches(&rbacv1.ClusterRole{}, kube.ForLabelledOwner(operatorsv1.OperatorGroupKind)).
+			Complete(r.reconcile),
 	)
 }
 
-func (r reconciler) affected(ctx context.Context, group client.Object) []reconcile.Request {
-	var requests []reconcile.Request
-	for _, namespace := range Affected(ctx, r.client, group.(*operatorsv1.OperatorGroup)) {
-		requests = append(requests, kube.Requests(In(ctx, r.client, namespace))...)
-	}
-	return requests
+func (r reconciler) affected(ctx context.Context, group client.Object) []client.ObjectKey {
+	namespaces := Affected(ctx, r.client, group.(*operatorsv1.OperatorGroup))
+	return lists.FlatMap(namespaces, func(namespace string) []client.ObjectKey { return kube.Keys(In(ctx, r.client, namespace)) })
 }
 
-func (r reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	group := &operatorsv1.OperatorGroup{}
-	err := r.client.Get(ctx, req.NamespacedName, group)
+	err := r.client.Get(ctx, req, group)
 	if apierrors.IsNotFound(err) {
-		return reconcile.Result{}, r.removeRoles(ctx, req.NamespacedName)
+		return r.removeRoles(ctx, req)
 	}
 	if err != nil || r.client.IsSuperseded(group) {
-		return reconcile.Result{}, err
+		return err
 	}
 	groups := In(ctx, r.client, group.Namespace)
 	if err := r.updateStatus(ctx, group, len(groups)); err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	if len(groups) == 1 {
 		groups[0] = group // It has the new targets.
 	}
 	if err := r.updateClaims(ctx, group, groups); err != nil {
-		return reconcile.Result{}, err
+		return err
 	}
-	return reconcile.Result{}, r.ensureRoles(ctx, group)
+	return r.ensureRoles(ctx, group)
 }
 
 func (r reconciler) updateStatus(ctx context.Context, group *operatorsv1.OperatorGroup, groupCount int) error {

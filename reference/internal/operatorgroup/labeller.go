@@ -10,8 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
@@ -20,27 +18,23 @@ import (
 type labeller struct{ client kube.Client }
 
 func setupLabeller(mgr ctrl.Manager) error {
-	targets := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, group client.Object) []reconcile.Request {
-		var requests []reconcile.Request
-		for _, namespace := range group.(*operatorsv1.OperatorGroup).Status.Namespaces {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Name: namespace}})
-		}
-		return requests
-	})
+	targets := func(_ context.Context, group client.Object) []client.ObjectKey {
+		return kube.Named(group.(*operatorsv1.OperatorGroup).Status.Namespaces...)
+	}
 	return kube.NewController(mgr, "namespace").
 		For(&corev1.Namespace{}).
 		Watches(&operatorsv1.OperatorGroup{}, targets).
-		Complete(kube.Quiet(labeller{kube.NewClient(mgr)}))
+		Complete(labeller{kube.NewClient(mgr)}.reconcile)
 }
 
-func (l labeller) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (l labeller) reconcile(ctx context.Context, req client.ObjectKey) error {
 	before, err := kube.Peek[corev1.Namespace](ctx, l.client, "", req.Name)
 	if before == nil || before.DeletionTimestamp != nil {
-		return reconcile.Result{}, err
+		return err
 	}
 	namespace := before.DeepCopy()
 	label(namespace, Reaching(ctx, l.client, namespace.Name))
-	return reconcile.Result{}, l.client.PatchChange(ctx, before, namespace)
+	return l.client.PatchChange(ctx, before, namespace)
 }
 
 func label(namespace *corev1.Namespace, groups []*operatorsv1.OperatorGroup) {

@@ -11,8 +11,7 @@ import (
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/olmconform/olmconform/reference/internal/certs"
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -30,27 +29,25 @@ func secretKey(namespace string) client.ObjectKey {
 type registrar struct{ client kube.Client }
 
 func setupRegistration(mgr ctrl.Manager, namespace string) error {
-	only := func(key client.ObjectKey) handler.EventHandler {
-		return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-			if client.ObjectKeyFromObject(obj) != key {
-				return nil
-			}
-			return []reconcile.Request{{NamespacedName: secretKey(namespace)}}
-		})
+	certificate := func(context.Context, client.Object) []client.ObjectKey {
+		return []client.ObjectKey{secretKey(namespace)}
+	}
+	only := func(key client.ObjectKey) predicate.Predicate {
+		return predicate.NewPredicateFuncs(func(obj client.Object) bool { return client.ObjectKeyFromObject(obj) == key })
 	}
 	return kube.NewController(mgr, "packageserver").
-		Watches(&rbacv1.ClusterRole{}, only(client.ObjectKey{Name: kube.Name})).
-		Watches(&corev1.Secret{}, only(secretKey(namespace))).
-		Watches(&apiregistrationv1.APIService{}, only(client.ObjectKey{Name: served.GetName()})).
-		Complete(kube.Quiet(registrar{kube.NewClient(mgr)}))
+		Watches(&rbacv1.ClusterRole{}, certificate, only(client.ObjectKey{Name: kube.Name})).
+		Watches(&corev1.Secret{}, certificate, only(secretKey(namespace))).
+		Watches(&apiregistrationv1.APIService{}, certificate, only(client.ObjectKey{Name: served.GetName()})).
+		CompleteTimed(registrar{kube.NewClient(mgr)}.reconcile)
 }
 
-func (r registrar) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r registrar) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
 	// An APIService that no one answers keeps every namespace from being deleted.
 	// So it must go with the manifests, and their ClusterRole is one that can own it.
 	owner, err := kube.Peek[rbacv1.ClusterRole](ctx, r.client, "", kube.Name)
 	if owner == nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	var term certs.Term
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name}}
@@ -59,7 +56,7 @@ func (r registrar) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 		return err
 	})
 	if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	service := &apiregistrationv1.APIService{ObjectMeta: metav1.ObjectMeta{Name: served.GetName()}}
 	err = r.client.Ensure(ctx, service, func() error {
@@ -68,7 +65,7 @@ func (r registrar) Reconcile(ctx context.Context, req reconcile.Request) (reconc
 		return nil
 	})
 	if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
-	return reconcile.Result{RequeueAfter: max(time.Until(term.RotateAt), time.Second)}, nil
+	return max(time.Until(term.RotateAt), time.Second), nil
 }

@@ -14,14 +14,12 @@ import (
 	"k8s.io/apiserver/pkg/authentication/user"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 const (
@@ -37,11 +35,7 @@ func addIndexes(mgr ctrl.Manager) error {
 	return errors.Join(
 		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, ByAPI, apiNames),
 		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, bySubject, func(csv *v1alpha1.ClusterServiceVersion) []string {
-			var all []string
-			for _, name := range AccountNames(csv) {
-				all = append(all, identities(csv.Namespace, name)...)
-			}
-			return all
+			return lists.FlatMap(AccountNames(csv), func(name string) []string { return identities(csv.Namespace, name) })
 		}),
 		kube.Index(mgr, &rbacv1.RoleBinding{}, bySubject, func(b *rbacv1.RoleBinding) []string { return subjectNames(b.Namespace, b.Subjects) }),
 		kube.Index(mgr, &rbacv1.RoleBinding{}, byRole, func(b *rbacv1.RoleBinding) []string { return []string{b.RoleRef.Name} }),
@@ -51,15 +45,11 @@ func addIndexes(mgr ctrl.Manager) error {
 }
 
 // Watch makes a controller of CSVs reconcile those whose requirements may have come or gone.
-func (c *Checker) Watch(b *builder.Builder) {
-	concerned := handler.EnqueueRequestsFromMapFunc(c.concerned)
-	b.Watches(&apiextensionsv1.CustomResourceDefinition{}, concerned, builder.WithPredicates(predicate.Funcs{UpdateFunc: crdChanged}))
-	for _, kind := range []client.Object{
-		&apiregistrationv1.APIService{}, &corev1.ServiceAccount{},
-		&rbacv1.Role{}, &rbacv1.RoleBinding{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{},
-	} {
-		b.Watches(kind, concerned)
-	}
+func (c *Checker) Watch(controller *kube.Controller) {
+	controller.
+		Watches(&apiextensionsv1.CustomResourceDefinition{}, c.concerned, predicate.Funcs{UpdateFunc: crdChanged}).
+		Watches(&apiregistrationv1.APIService{}, c.concerned).
+		WatchesEach(kube.RightsKinds, c.concerned)
 }
 
 // crdChanged passes over metadata. Every install writes that, and would wake all the others that share the CRD.
@@ -68,34 +58,27 @@ func crdChanged(e event.UpdateEvent) bool {
 	return before.Generation != after.Generation || isEstablished(before) != isEstablished(after)
 }
 
-func (c *Checker) concerned(ctx context.Context, obj client.Object) []reconcile.Request {
-	csvs := func(index, key string) []reconcile.Request {
-		opts := []client.ListOption{client.MatchingFields{index: key}, client.InNamespace(obj.GetNamespace())}
-		return kube.Requests(kube.Matches(ctx, c.client, &v1alpha1.ClusterServiceVersion{}, opts...))
+func (c *Checker) concerned(ctx context.Context, obj client.Object) []client.ObjectKey {
+	here := client.InNamespace(obj.GetNamespace())
+	csvs := func(index string, keys ...string) []client.ObjectKey {
+		return lists.FlatMap(keys, func(key string) []client.ObjectKey {
+			return kube.Keys(kube.Matches(ctx, c.client, &v1alpha1.ClusterServiceVersion{}, client.MatchingFields{index: key}, here))
+		})
 	}
-	var subjects []string
-	var requests []reconcile.Request
 	switch obj := obj.(type) {
 	case *corev1.ServiceAccount:
-		subjects = []string{serviceaccount.MakeUsername(obj.Namespace, obj.Name)}
+		return csvs(bySubject, serviceaccount.MakeUsername(obj.Namespace, obj.Name))
 	case *rbacv1.RoleBinding:
-		subjects = subjectNames(obj.Namespace, obj.Subjects)
+		return csvs(bySubject, subjectNames(obj.Namespace, obj.Subjects)...)
 	case *rbacv1.ClusterRoleBinding:
-		subjects = subjectNames("", obj.Subjects)
+		return csvs(bySubject, subjectNames("", obj.Subjects)...)
 	case *rbacv1.Role, *rbacv1.ClusterRole:
-		opts := []client.ListOption{client.MatchingFields{byRole: obj.GetName()}, client.InNamespace(obj.GetNamespace())}
-		for _, kind := range []client.Object{&rbacv1.RoleBinding{}, &rbacv1.ClusterRoleBinding{}} {
-			for _, binding := range kube.Matches(ctx, c.client, kind, opts...) {
-				requests = append(requests, c.concerned(ctx, binding)...)
-			}
-		}
+		kinds := []client.Object{&rbacv1.RoleBinding{}, &rbacv1.ClusterRoleBinding{}}
+		bindings := kube.MatchesEach(ctx, c.client, kinds, client.MatchingFields{byRole: obj.GetName()}, here)
+		return lists.FlatMap(bindings, func(binding client.Object) []client.ObjectKey { return c.concerned(ctx, binding) })
 	default:
 		return csvs(ByAPI, obj.GetName())
 	}
-	for _, subject := range subjects {
-		requests = append(requests, csvs(bySubject, subject)...)
-	}
-	return requests
 }
 
 func apiNames(csv *v1alpha1.ClusterServiceVersion) []string {

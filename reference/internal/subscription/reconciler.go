@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
+	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -14,14 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/unpack"
 )
 
@@ -43,90 +42,82 @@ type reconciler struct {
 func Setup(mgr ctrl.Manager, catalogs *catalogcache.Cache, globalNamespace, image string) error {
 	c := kube.NewClient(mgr)
 	r := &reconciler{client: c, catalogs: catalogs, unpacker: unpack.Unpacker{Client: c, Image: image}, globalNamespace: globalNamespace}
-	err := kube.Index(mgr, &v1alpha1.Subscription{}, unpackingIndex, func(sub *v1alpha1.Subscription) []string {
-		if isTrue(sub, v1alpha1.SubscriptionBundleUnpacking) || isTrue(sub, v1alpha1.SubscriptionBundleUnpackFailed) {
-			return []string{"true"}
-		}
+	ownNamespace := func(_ context.Context, obj client.Object) []client.ObjectKey { return kube.Named(obj.GetNamespace()) }
+	served := func(ctx context.Context, obj client.Object) []client.ObjectKey {
+		return r.served(ctx, obj.GetNamespace())
+	}
+	return errors.Join(
+		kube.Index(mgr, &v1alpha1.Subscription{}, unpackingIndex, func(sub *v1alpha1.Subscription) []string {
+			return []string{strconv.FormatBool(isTrue(sub, v1alpha1.SubscriptionBundleUnpacking) || isTrue(sub, v1alpha1.SubscriptionBundleUnpackFailed))}
+		}),
+		kube.NewController(mgr, "subscription").
+			WatchesEach([]client.Object{&v1alpha1.Subscription{}, &v1alpha1.InstallPlan{}, &operatorsv1.OperatorGroup{}}, ownNamespace).
+			Watches(&v1alpha1.ClusterServiceVersion{}, ownNamespace, kube.NotCopies).
+			Watches(&v1alpha1.CatalogSource{}, served).
+			WatchesEach([]client.Object{&batchv1.Job{}, &corev1.ConfigMap{}, &corev1.Pod{}}, r.awaitingUnpack).
+			Follows(r.followCatalogs).
+			CompleteTimed(r.reconcile),
+	)
+}
+
+func (r *reconciler) awaitingUnpack(ctx context.Context, obj client.Object) []client.ObjectKey {
+	if obj.GetLabels()[unpack.Label] == "" {
 		return nil
-	})
-	if err != nil {
-		return err
 	}
-	ownNamespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
-		return []reconcile.Request{requestFor(obj.GetNamespace())}
+	return r.served(ctx, obj.GetNamespace(), client.MatchingFields{unpackingIndex: "true"})
+}
+
+func (r *reconciler) followCatalogs(ctx context.Context, enqueue func(client.ObjectKey)) {
+	r.catalogs.OnChange(func(catalog client.ObjectKey) {
+		for _, namespace := range r.served(ctx, catalog.Namespace) {
+			enqueue(namespace)
+		}
 	})
-	isOriginal := predicate.NewPredicateFuncs(func(obj client.Object) bool { return !kube.IsCopy(obj) })
-	b := kube.NewController(mgr, "subscription").
-		Watches(&v1alpha1.Subscription{}, ownNamespace).
-		Watches(&v1alpha1.InstallPlan{}, ownNamespace).
-		Watches(&operatorsv1.OperatorGroup{}, ownNamespace).
-		Watches(&v1alpha1.ClusterServiceVersion{}, ownNamespace, builder.WithPredicates(isOriginal)).
-		Watches(&v1alpha1.CatalogSource{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-			return r.served(ctx, obj.GetNamespace())
-		})).
-		WatchesRawSource(catalogs.Changes(func(ctx context.Context, catalog client.ObjectKey) []reconcile.Request {
-			return r.served(ctx, catalog.Namespace)
-		}))
-	for _, unpacking := range []client.Object{&batchv1.Job{}, &corev1.ConfigMap{}, &corev1.Pod{}} {
-		b = b.Watches(unpacking, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-			if obj.GetLabels()[unpack.Label] == "" {
-				return nil
-			}
-			return r.served(ctx, obj.GetNamespace(), client.MatchingFields{unpackingIndex: "true"})
-		}))
-	}
-	return b.Complete(kube.Quiet(r))
 }
 
 // served returns the namespaces whose Subscriptions can use the catalogs of catalogNamespace.
-func (r *reconciler) served(ctx context.Context, catalogNamespace string, opts ...client.ListOption) (requests []reconcile.Request) {
+func (r *reconciler) served(ctx context.Context, catalogNamespace string, opts ...client.ListOption) []client.ObjectKey {
 	if catalogNamespace != r.globalNamespace {
-		return []reconcile.Request{requestFor(catalogNamespace)}
+		return kube.Named(catalogNamespace)
 	}
-	for _, sub := range kube.Matches(ctx, r.client, &v1alpha1.Subscription{}, opts...) {
-		requests = append(requests, requestFor(sub.Namespace))
-	}
-	return requests
+	subscriptions := kube.Matches(ctx, r.client, &v1alpha1.Subscription{}, opts...)
+	return lists.Map(subscriptions, func(sub *v1alpha1.Subscription) client.ObjectKey { return client.ObjectKey{Name: sub.Namespace} })
 }
 
-func requestFor(namespace string) reconcile.Request {
-	return reconcile.Request{NamespacedName: client.ObjectKey{Name: namespace}}
-}
-
-// Reconcile works from the cache, and once more from the API server before it
+// reconcile works from the cache, and once more from the API server before it
 // creates, approves or withdraws a plan. The caches of plans, CSVs and Subscriptions
 // each lag on their own, and a gap between them looks like work to do.
-func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
 	if ns, err := kube.Peek[corev1.Namespace](ctx, r.client, "", req.Name); err != nil || ns != nil && ns.DeletionTimestamp != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
-	result, err := r.sync(ctx, req.Name, false)
+	wait, err := r.sync(ctx, req.Name, false)
 	if errors.Is(err, errUnconfirmed) {
 		return r.sync(ctx, req.Name, true)
 	}
-	return result, err
+	return wait, err
 }
 
-func (r *reconciler) sync(ctx context.Context, name string, live bool) (reconcile.Result, error) {
+func (r *reconciler) sync(ctx context.Context, name string, live bool) (time.Duration, error) {
 	ns, err := r.observe(ctx, name, live)
 	switch {
 	case err != nil:
-		return reconcile.Result{}, err
+		return 0, err
 	case slices.ContainsFunc(ns.subscriptions, func(sub *v1alpha1.Subscription) bool { return r.client.IsSuperseded(sub) }),
 		slices.ContainsFunc(ns.plans, func(plan *v1alpha1.InstallPlan) bool { return r.client.IsSuperseded(plan) }):
-		return reconcile.Result{}, kube.ErrStale
+		return 0, kube.ErrStale
 	case slices.ContainsFunc(ns.plans, isRunning):
-		return reconcile.Result{}, nil // What a plan has half done is no ground for decisions.
+		return 0, nil // What a plan has half done is no ground for decisions.
 	case !live && slices.ContainsFunc(ns.subscriptions, ns.lostSomething):
-		return reconcile.Result{}, errUnconfirmed
+		return 0, errUnconfirmed
 	}
 	out, err := r.advance(ctx, ns)
 	if errors.Is(err, errUnconfirmed) {
-		return reconcile.Result{}, err
+		return 0, err
 	}
 	for _, sub := range ns.subscriptions {
 		if err := r.report(ctx, ns, sub, out); err != nil {
-			return reconcile.Result{}, err
+			return 0, err
 		}
 	}
 	// A plan gets its steps, and so starts, only when its Subscriptions say what to expect.
@@ -137,9 +128,9 @@ func (r *reconciler) sync(ctx context.Context, name string, live bool) (reconcil
 		err = r.prune(ctx, ns)
 	}
 	if err != nil {
-		return reconcile.Result{}, err
+		return 0, err
 	}
-	return reconcile.Result{RequeueAfter: sooner(out.recheckAfter, ns.nextImpatience())}, nil
+	return sooner(out.recheckAfter, ns.nextImpatience()), nil
 }
 
 func (r *reconciler) report(ctx context.Context, ns *namespace, before *v1alpha1.Subscription, out outcome) error {
