@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -64,7 +65,7 @@ func isOLM(ctx context.Context, c client.Client, d *appsv1.Deployment) (bool, er
 		return true, nil
 	}
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: kube.ServiceAccountUser(d.Namespace, d.Spec.Template.Spec.ServiceAccountName),
+		User: serviceaccount.MakeUsername(d.Namespace, d.Spec.Template.Spec.ServiceAccountName),
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
 			Verb: "update", Group: v1alpha1.GroupName, Resource: "installplans", Subresource: "status",
 		},

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -99,10 +100,7 @@ func (c CSV) Properties(packageName string, crds []CRD) ([]Property, error) {
 		}
 	}
 	if !slices.ContainsFunc(properties, func(p Property) bool { return p.Type == PropertyPackage }) {
-		version := c.Spec.Version
-		if version == "" {
-			version = "0.0.0"
-		}
+		version := cmp.Or(c.Spec.Version, "0.0.0")
 		properties = append(properties, NewProperty(PropertyPackage, PackageVersion{packageName, version}))
 	}
 	provided := slices.Clone(c.Spec.APIServices.Owned)

@@ -15,11 +15,9 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/plansteps"
 	"github.com/olmconform/olmconform/reference/internal/serving"
 )
-
-// generatedLabel tells the RBAC made from a CSV's permissions from that shipped beside it.
-const generatedLabel = "olm.permissions.hash"
 
 // InTargets returns the operator's permissions again for each other target
 // namespace, or as cluster-wide ones for the target "".
@@ -27,7 +25,7 @@ func InTargets(record grant.Record, targets []string) []client.Object {
 	var objects []client.Object
 	for _, binding := range record.RoleBindings {
 		i := slices.IndexFunc(record.Roles, func(role rbacv1.Role) bool { return role.Name == binding.RoleRef.Name })
-		if _, generated := binding.Labels[generatedLabel]; !generated || i < 0 {
+		if _, generated := binding.Labels[plansteps.GeneratedLabel]; !generated || i < 0 {
 			continue
 		}
 		for _, target := range targets {

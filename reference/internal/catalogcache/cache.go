@@ -19,11 +19,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 )
 
 // Catalog is a CatalogSource and what is known of its registry.
 type Catalog struct {
+	// Source shares memory with the cache and must not be changed.
 	Source *v1alpha1.CatalogSource
 	// Address is empty until the cache has seen the CatalogSource, and while its spec is invalid.
 	Address string
@@ -63,18 +65,12 @@ func Setup(mgr ctrl.Manager) (*Cache, error) {
 
 // List returns the catalogs of a namespace, or of all if it is empty, sorted by namespace and name.
 func (c *Cache) List(ctx context.Context, namespace string) ([]Catalog, error) {
-	var sources v1alpha1.CatalogSourceList
-	if err := c.client.List(ctx, &sources, client.InNamespace(namespace)); err != nil {
-		return nil, err
-	}
-	var catalogs []Catalog
-	for i := range sources.Items {
-		catalogs = append(catalogs, c.Get(&sources.Items[i]))
-	}
+	sources, err := kube.Find(ctx, c.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace))
+	catalogs := lists.Map(sources, c.Get)
 	slices.SortFunc(catalogs, func(a, b Catalog) int {
 		return cmp.Or(cmp.Compare(a.Source.Namespace, b.Source.Namespace), cmp.Compare(a.Source.Name, b.Source.Name))
 	})
-	return catalogs, nil
+	return catalogs, err
 }
 
 // Get returns what is known of source's registry.

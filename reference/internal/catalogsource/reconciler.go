@@ -13,8 +13,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -161,14 +159,10 @@ func reportConnection(status *v1alpha1.CatalogSourceStatus, catalog catalogcache
 // updateStatus writes untyped, because the reply holds the spec, and an empty
 // updateStrategy makes the typed decoder panic.
 func (r *reconciler) updateStatus(ctx context.Context, before, after *v1alpha1.CatalogSource) error {
-	var untyped [2]unstructured.Unstructured
-	for i, source := range []*v1alpha1.CatalogSource{before, after} {
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(source)
-		if err != nil {
-			return err
-		}
-		untyped[i].Object = fields
-		untyped[i].SetGroupVersionKind(kube.GVK(source))
+	known, knownErr := kube.Untyped(before)
+	wanted, wantedErr := kube.Untyped(after)
+	if err := errors.Join(knownErr, wantedErr); err != nil {
+		return err
 	}
-	return client.IgnoreNotFound(r.client.UpdateStatus(ctx, &untyped[0], &untyped[1]))
+	return client.IgnoreNotFound(r.client.UpdateStatus(ctx, known, wanted))
 }

@@ -34,10 +34,7 @@ var (
 
 // prune deletes the components that were applied for csv, apart from those to keep.
 func prune(ctx context.Context, c kube.Client, csv *clusterServiceVersion, keep func(client.Object) bool) error {
-	var components []client.Object
-	for _, kind := range componentKinds {
-		components = append(components, kube.Matches(ctx, c, kind, client.MatchingFields{byOwner: client.ObjectKeyFromObject(csv).String()})...)
-	}
+	components := kube.MatchesEach(ctx, c, componentKinds, client.MatchingFields{byOwner: client.ObjectKeyFromObject(csv).String()})
 	return removeApplied(ctx, c, csv, slices.DeleteFunc(components, keep))
 }
 

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // ErrInvalidConfig says that a Subscription's config cannot be applied.
@@ -36,7 +37,7 @@ func configure(d *appsv1.Deployment, config *v1alpha1.SubscriptionConfig) error 
 
 	pod := &template.Spec
 	pod.Volumes = override(pod.Volumes, volumeName, config.Volumes...)
-	pod.Tolerations = addMissing(pod.Tolerations, config.Tolerations)
+	pod.Tolerations = lists.Union(pod.Tolerations, config.Tolerations...)
 	pod.Affinity = overrideAffinity(pod.Affinity, config.Affinity)
 	if config.NodeSelector != nil {
 		pod.NodeSelector = config.NodeSelector
@@ -44,7 +45,7 @@ func configure(d *appsv1.Deployment, config *v1alpha1.SubscriptionConfig) error 
 	for i := range pod.Containers {
 		container := &pod.Containers[i]
 		container.Env = override(container.Env, envName, config.Env...)
-		container.EnvFrom = addMissing(container.EnvFrom, config.EnvFrom)
+		container.EnvFrom = lists.Union(container.EnvFrom, config.EnvFrom...)
 		container.VolumeMounts = overrideMounts(container.VolumeMounts, config.VolumeMounts...)
 		// Clients that marshal an unset field send "resources: {}", which asks for nothing.
 		if r := config.Resources; r != nil && len(r.Limits)+len(r.Requests)+len(r.Claims) > 0 {
@@ -83,15 +84,6 @@ func overrideMounts(mounts []corev1.VolumeMount, entries ...corev1.VolumeMount) 
 		})
 	}
 	return append(mounts, entries...)
-}
-
-func addMissing[T any](list, entries []T) []T {
-	for _, entry := range entries {
-		if !slices.ContainsFunc(list, func(have T) bool { return reflect.DeepEqual(have, entry) }) {
-			list = append(list, entry)
-		}
-	}
-	return list
 }
 
 func overrideAffinity(own, configured *corev1.Affinity) *corev1.Affinity {

@@ -6,6 +6,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // State says how a component is doing. A greater one is worse.
@@ -68,10 +70,5 @@ func HealthOf(d *appsv1.Deployment) Health {
 }
 
 func condition(d *appsv1.Deployment, conditionType appsv1.DeploymentConditionType) appsv1.DeploymentCondition {
-	for _, c := range d.Status.Conditions {
-		if c.Type == conditionType {
-			return c
-		}
-	}
-	return appsv1.DeploymentCondition{}
+	return lists.Find(d.Status.Conditions, func(c appsv1.DeploymentCondition) bool { return c.Type == conditionType })
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // MarkOwner ties obj to csv: by reference within its namespace, and by labels
@@ -58,9 +59,6 @@ func appendTyped[T any](list *[]T, obj *unstructured.Unstructured) error {
 	return err
 }
 
-func pointers[T any](list []T) (objects []client.Object) {
-	for i := range list {
-		objects = append(objects, any(&list[i]).(client.Object))
-	}
-	return objects
+func pointers[T any](list []T) []client.Object {
+	return lists.Map(list, func(item T) client.Object { return any(&item).(client.Object) })
 }

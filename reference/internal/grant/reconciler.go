@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // mentionsIndex finds records by the mention of their CSV and of each object that they list.
@@ -111,14 +112,11 @@ func (s Store) reconcile(ctx context.Context, req client.ObjectKey) error {
 	return s.restore(ctx, csv, record.AppliedAs, missing)
 }
 
-func (s Store) missing(ctx context.Context, record Record) (missing []client.Object) {
-	for _, obj := range record.objects() {
+func (s Store) missing(ctx context.Context, record Record) []client.Object {
+	return lists.Filter(record.objects(), func(obj client.Object) bool {
 		err := s.Client.Get(ctx, client.ObjectKeyFromObject(obj), obj.DeepCopyObject().(client.Object), client.UnsafeDisableDeepCopy)
-		if apierrors.IsNotFound(err) {
-			missing = append(missing, obj)
-		}
-	}
-	return missing
+		return apierrors.IsNotFound(err)
+	})
 }
 
 // restore creates objects again with the rights that first created them.

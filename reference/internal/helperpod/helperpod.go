@@ -9,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 const (
@@ -102,10 +104,9 @@ func LinuxNodes() map[string]string {
 
 // WithPullSecrets returns secrets and those of the named ones that are neither blank nor among them.
 func WithPullSecrets(secrets []corev1.LocalObjectReference, names []string) []corev1.LocalObjectReference {
-	secrets = slices.Clone(secrets)
 	for _, name := range names {
-		if secret := (corev1.LocalObjectReference{Name: name}); name != "" && !slices.Contains(secrets, secret) {
-			secrets = append(secrets, secret)
+		if name != "" {
+			secrets = lists.Union(secrets, corev1.LocalObjectReference{Name: name})
 		}
 	}
 	return secrets

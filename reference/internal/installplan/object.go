@@ -11,12 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 var errUnsupported = errors.New("a bundle may not hold this kind")
@@ -103,7 +103,7 @@ func merge(existing, wanted *unstructured.Unstructured) *unstructured.Unstructur
 		case "secrets", "imagePullSecrets":
 			kept, _ := merged.Object[field].([]any)
 			added, _ := value.([]any)
-			merged.Object[field] = union(kept, added)
+			merged.Object[field] = lists.Union(kept, added...)
 		default:
 			merged.Object[field] = value
 		}
@@ -111,7 +111,7 @@ func merge(existing, wanted *unstructured.Unstructured) *unstructured.Unstructur
 	merged.SetAnnotations(kube.Merge(existing.GetAnnotations(), wanted.GetAnnotations()))
 	labels := wanted.GetLabels()
 	if belongsToOperator(existing) {
-		merged.SetOwnerReferences(union(existing.GetOwnerReferences(), wanted.GetOwnerReferences()))
+		merged.SetOwnerReferences(lists.Union(existing.GetOwnerReferences(), wanted.GetOwnerReferences()...))
 	} else {
 		delete(labels, kube.OwnerLabel)
 		delete(labels, kube.OwnerKindLabel)
@@ -123,16 +123,5 @@ func merge(existing, wanted *unstructured.Unstructured) *unstructured.Unstructur
 
 func belongsToOperator(obj *unstructured.Unstructured) bool {
 	_, labelled := kube.LabelledOwner(obj, v1alpha1.ClusterServiceVersionKind)
-	return labelled || slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
-		return ref.Kind == v1alpha1.ClusterServiceVersionKind
-	})
-}
-
-func union[T any](kept, added []T) []T {
-	for _, item := range added {
-		if !slices.ContainsFunc(kept, func(other T) bool { return equality.Semantic.DeepEqual(item, other) }) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
+	return labelled || kube.HasOwnerOfKind(obj, v1alpha1.ClusterServiceVersionKind)
 }

@@ -11,7 +11,6 @@ import (
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -135,7 +134,7 @@ func (r *reconciler) accountFor(ctx context.Context, groups []*operatorsv1.Opera
 	if account == nil {
 		return nil, errors.Join(fmt.Errorf("ServiceAccount %s, which OperatorGroup %s names, does not exist", name, groups[0].Name), err)
 	}
-	return &corev1.ObjectReference{APIVersion: "v1", Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: name, UID: account.UID}, nil
+	return kube.ReferenceTo(account), nil
 }
 
 // conclude records the outcome of one pass over plan's steps.

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/transport"
 	"k8s.io/utils/lru"
@@ -52,7 +53,7 @@ func (c Client) As(namespace, name string) (Client, error) {
 	if name == "" {
 		return c, nil
 	}
-	as := transport.ImpersonationConfig{UserName: ServiceAccountUser(namespace, name)}
+	as := transport.ImpersonationConfig{UserName: serviceaccount.MakeUsername(namespace, name)}
 	scoped, err := client.New(c.mgr.GetConfig(), client.Options{
 		HTTPClient: &http.Client{Transport: transport.NewImpersonatingRoundTripper(as, c.mgr.GetHTTPClient().Transport)},
 		Scheme:     Scheme,

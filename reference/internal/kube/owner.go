@@ -60,6 +60,11 @@ func AddOwner(obj metav1.Object, owner client.Object) {
 	obj.SetOwnerReferences(append(obj.GetOwnerReferences(), *ref))
 }
 
+// HasOwnerOfKind reports whether obj has an owner reference to anything of that kind.
+func HasOwnerOfKind(obj metav1.Object, kind string) bool {
+	return slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Kind == kind })
+}
+
 // IsOwnedBy reports whether obj has an owner reference to owner.
 func IsOwnedBy(obj, owner metav1.Object) bool {
 	return slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool {
@@ -91,9 +96,4 @@ func HashedName(base string, values ...any) string {
 	hash := Hash(values...)
 	base = base[:min(len(base), 62-len(hash))]
 	return strings.TrimRight(base, ".-") + "-" + hash
-}
-
-// ServiceAccountUser returns the user name under which a ServiceAccount acts.
-func ServiceAccountUser(namespace, name string) string {
-	return "system:serviceaccount:" + namespace + ":" + name
 }

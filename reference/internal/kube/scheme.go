@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -48,4 +49,19 @@ func GVK(obj runtime.Object) schema.GroupVersionKind {
 	gvk, err := apiutil.GVKForObject(obj, Scheme)
 	utilruntime.Must(err)
 	return gvk
+}
+
+// ReferenceTo identifies obj in a status.
+func ReferenceTo(obj client.Object) *corev1.ObjectReference {
+	ref := &corev1.ObjectReference{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
+	ref.SetGroupVersionKind(GVK(obj))
+	return ref
+}
+
+// Untyped returns the fields of obj, with its kind.
+func Untyped(obj client.Object) (*unstructured.Unstructured, error) {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	untyped := &unstructured.Unstructured{Object: fields}
+	untyped.SetGroupVersionKind(GVK(obj))
+	return untyped, err
 }

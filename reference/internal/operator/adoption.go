@@ -8,7 +8,6 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -72,11 +71,10 @@ func (a adopter) adoptForSubscription(ctx context.Context, req client.ObjectKey)
 	if sub == nil || sub.Spec == nil {
 		return err
 	}
-	key := kube.ComponentLabel(sub.Spec.Package, sub.Namespace)
-	if len(validation.IsQualifiedName(key)) > 0 {
+	key, label := kube.ComponentLabel(sub.Spec.Package, sub.Namespace), kube.PackageComponent(sub.Spec.Package, sub.Namespace)
+	if label == nil {
 		return nil
 	}
-	label := map[string]string{key: ""}
 	errs := []error{a.adopt(ctx, sub, label)}
 	for _, csv := range kube.Originals(ctx, a.client, client.InNamespace(sub.Namespace)) {
 		if csv.Name == sub.Status.InstalledCSV {

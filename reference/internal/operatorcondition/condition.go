@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 )
 
@@ -37,10 +38,9 @@ func describe(spec *operatorsv2.OperatorConditionSpec, csv *v1alpha1.ClusterServ
 	if len(spec.ServiceAccounts) == 0 {
 		spec.ServiceAccounts = []string{"default"}
 	}
-	spec.Deployments = nil
-	for _, entry := range csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
-		spec.Deployments = append(spec.Deployments, entry.Name)
-	}
+	spec.Deployments = lists.Map(csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs, func(entry v1alpha1.StrategyDeploymentSpec) string {
+		return entry.Name
+	})
 }
 
 // mirror makes the status say what the spec does, and no more.

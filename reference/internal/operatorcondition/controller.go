@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 type reconciler struct{ client kube.Client }
@@ -69,10 +70,9 @@ func (r reconciler) allowReporting(ctx context.Context, condition *operatorsv2.O
 	}
 	return r.ensureOwn(ctx, binding, condition, func() {
 		binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role.Name}
-		binding.Subjects = nil
-		for _, account := range condition.Spec.ServiceAccounts {
-			binding.Subjects = append(binding.Subjects, rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: condition.Namespace, Name: account})
-		}
+		binding.Subjects = lists.Map(condition.Spec.ServiceAccounts, func(account string) rbacv1.Subject {
+			return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: condition.Namespace, Name: account}
+		})
 	})
 }
 

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // levels are the degrees of access for which a group has a ClusterRole.
@@ -30,9 +32,7 @@ func aggregate(role *rbacv1.ClusterRole, apis sets.Set[string], level string) {
 		role.AggregationRule, role.Rules = nil, nil
 		return
 	}
-	role.AggregationRule = &rbacv1.AggregationRule{}
-	for _, api := range sets.List(apis) {
-		selector := metav1.LabelSelector{MatchLabels: map[string]string{AggregationLabel(api, level): "true"}}
-		role.AggregationRule.ClusterRoleSelectors = append(role.AggregationRule.ClusterRoleSelectors, selector)
-	}
+	role.AggregationRule = &rbacv1.AggregationRule{ClusterRoleSelectors: lists.Map(sets.List(apis), func(api string) metav1.LabelSelector {
+		return metav1.LabelSelector{MatchLabels: map[string]string{AggregationLabel(api, level): "true"}}
+	})}
 }

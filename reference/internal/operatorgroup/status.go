@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
 // IsResolved reports whether group's status has been written. Only then does an empty list of targets mean none.
@@ -49,9 +51,7 @@ func nextStatus(group *operatorsv1.OperatorGroup, targets []string, groupCount i
 	status := *group.Status.DeepCopy()
 	status.Namespaces, status.ServiceAccountRef = targets, nil
 	if account != nil {
-		status.ServiceAccountRef = &corev1.ObjectReference{
-			APIVersion: "v1", Kind: "ServiceAccount", Namespace: account.Namespace, Name: account.Name, UID: account.UID,
-		}
+		status.ServiceAccountRef = kube.ReferenceTo(account)
 	}
 	flag := func(raised bool, condition metav1.Condition) {
 		if !raised {

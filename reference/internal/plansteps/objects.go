@@ -30,9 +30,13 @@ func objectsOf(manifests []*unstructured.Unstructured, name, namespace, replaces
 	csv.Namespace, csv.Spec.Replaces = namespace, replaces
 	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, resolver.PropertiesAnnotation, properties)
 
-	generated, err := untyped(append([]client.Object{csv}, rightsOf(csv)...)...)
-	if err != nil {
-		return nil, err
+	var generated []*unstructured.Unstructured
+	for _, typed := range append([]client.Object{csv}, rightsOf(csv)...) {
+		obj, err := kube.Untyped(typed)
+		if err != nil {
+			return nil, err
+		}
+		generated = append(generated, obj)
 	}
 	var objects []*unstructured.Unstructured
 	// The first of a name wins, so an account that the bundle ships is not replaced by a bare one.
@@ -107,17 +111,4 @@ func tidy(manifest *unstructured.Unstructured) *unstructured.Unstructured {
 		obj.SetAPIVersion(rbacv1.SchemeGroupVersion.String()) // Older versions have the same fields, and are no longer served.
 	}
 	return obj
-}
-
-func untyped(objects ...client.Object) ([]*unstructured.Unstructured, error) {
-	var result []*unstructured.Unstructured
-	for _, obj := range objects {
-		obj.GetObjectKind().SetGroupVersionKind(kube.GVK(obj))
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
-		if err != nil {
-			return nil, err
-		}
-		result = append(result, &unstructured.Unstructured{Object: fields})
-	}
-	return result, nil
 }

@@ -63,11 +63,11 @@ func For(install resolver.Install, namespace string, unpacked *corev1.ConfigMap)
 	if install.Subscribed {
 		return steps, nil
 	}
-	subscription, err := untyped(subscriptionFor(install))
+	subscription, err := kube.Untyped(subscriptionFor(install))
 	if err != nil {
 		return nil, err
 	}
-	return append(steps, newStep(install, subscription[0], tidy(subscription[0]))), nil
+	return append(steps, newStep(install, subscription, tidy(subscription))), nil
 }
 
 // Order puts CRDs first, so that an unsafe one stops an upgrade before the

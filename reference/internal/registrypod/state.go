@@ -11,24 +11,17 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/helperpod"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
-// List returns source's pods that are not being deleted, newest first.
+// List returns source's pods that are not being deleted, newest first. They must not be changed.
 func List(ctx context.Context, reader client.Reader, source *v1alpha1.CatalogSource) ([]*corev1.Pod, error) {
-	var list corev1.PodList
-	if err := reader.List(ctx, &list, client.InNamespace(source.Namespace), client.HasLabels{CatalogLabel}, client.MatchingLabels{kube.ManagedLabel: "true"}); err != nil {
-		return nil, err
-	}
-	var pods []*corev1.Pod
-	for i := range list.Items {
-		if pod := &list.Items[i]; kube.IsOwnedBy(pod, source) && pod.DeletionTimestamp == nil {
-			pods = append(pods, pod)
-		}
-	}
+	pods, err := kube.Find(ctx, reader, &corev1.Pod{}, client.InNamespace(source.Namespace), client.HasLabels{CatalogLabel}, client.MatchingLabels{kube.ManagedLabel: "true"})
+	pods = lists.Filter(pods, func(pod *corev1.Pod) bool { return kube.IsOwnedBy(pod, source) && pod.DeletionTimestamp == nil })
 	slices.SortFunc(pods, func(a, b *corev1.Pod) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
-	return pods, nil
+	return pods, err
 }
 
 // IsServing reports whether the Service selects pod. A pod that polls for a new image is not selected.
@@ -55,12 +48,9 @@ func IsCrashing(pod *corev1.Pod) bool {
 
 // ImageID identifies the catalog image that pod pulled. It is empty until then.
 func ImageID(pod *corev1.Pod) string {
-	for _, status := range containerStatuses(pod) {
-		if status.Name == helperpod.ExtractContainer || status.Name == imageContainer {
-			return status.ImageID
-		}
-	}
-	return ""
+	return lists.Find(containerStatuses(pod), func(status corev1.ContainerStatus) bool {
+		return status.Name == helperpod.ExtractContainer || status.Name == imageContainer
+	}).ImageID
 }
 
 func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {

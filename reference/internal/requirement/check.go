@@ -168,10 +168,7 @@ func (r *Report) checkAccount(csv *v1alpha1.ClusterServiceVersion, name string, 
 		return
 	}
 	// Such an account goes when its owner does. An upgrade waits here until its plan has taken it over.
-	ownedByCSV := slices.ContainsFunc(account.OwnerReferences, func(ref metav1.OwnerReference) bool {
-		return ref.Kind == v1alpha1.ClusterServiceVersionKind
-	})
-	if ownedByCSV && !kube.IsOwnedBy(account, csv) {
+	if kube.HasOwnerOfKind(account, v1alpha1.ClusterServiceVersionKind) && !kube.IsOwnedBy(account, csv) {
 		status.Status, status.Message = notSatisfied, "the ServiceAccount is owned by another ClusterServiceVersion"
 		return
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/olmconform/olmconform/internal/registryapi"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // Catalog is a catalog's content, indexed once for every namespace that resolves against it.
@@ -105,22 +106,9 @@ func (c *Catalog) providersOf(r requirement) []*Operator {
 	if known, ok := c.providers.Load(r.text); ok {
 		return known.([]*Operator)
 	}
-	var providers []*Operator
-	for _, ch := range c.channels {
-		providers = append(providers, filter(ch.chain, r.matches)...)
-	}
+	providers := lists.FlatMap(c.channels, func(ch *channel) []*Operator { return lists.Filter(ch.chain, r.matches) })
 	c.providers.Store(r.text, providers)
 	return providers
-}
-
-func filter[T any](all []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range all {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
 
 // trueFirst compares two booleans for sorting.

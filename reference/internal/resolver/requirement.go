@@ -10,6 +10,8 @@ import (
 
 	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/constraints"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // A requirement is met by any one operator in the namespace that matches it.
@@ -94,13 +96,8 @@ func compileCompound(quantifier string, c *constraints.CompoundConstraint, enoug
 	return requirement{
 		text: fmt.Sprintf("meets %s of (%s)", quantifier, strings.Join(texts, ", ")),
 		matches: func(o *Operator) bool {
-			met := 0
-			for _, part := range parts {
-				if part.matches(o) {
-					met++
-				}
-			}
-			return enough(met, len(parts))
+			met := lists.Filter(parts, func(part requirement) bool { return part.matches(o) })
+			return enough(len(met), len(parts))
 		},
 	}, nil
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // Problem is everything that decides a namespace's operators.
@@ -137,12 +139,12 @@ func (r *resolution) subscriptionGoal(sub Subscription) (goal, error) {
 	if missing != "" {
 		return goal{fact: fmt.Sprintf("subscription %s names %s", sub.Name, missing)}, nil
 	}
-	current := filter(r.installed, func(o *Operator) bool { return o.Name == sub.Installed })
+	current := lists.Filter(r.installed, func(o *Operator) bool { return o.Name == sub.Installed })
 	var candidates []*Operator
 	for _, ch := range channels {
 		switch {
 		case len(current) == 0 && sub.StartingCSV != "":
-			candidates = append(candidates, filter(ch.entries, func(o *Operator) bool { return o.Name == sub.StartingCSV })...)
+			candidates = append(candidates, lists.Filter(ch.entries, func(o *Operator) bool { return o.Name == sub.StartingCSV })...)
 		case ch.err != nil && ch == channels[0]:
 			return goal{}, fmt.Errorf("channel %s of package %s in catalog %s %w", ch.name, ch.pkg, sub.Source, ch.err)
 		case len(current) == 0:
@@ -168,7 +170,7 @@ func (r *resolution) channelsOf(sub Subscription) (channels []*channel, missing 
 	if len(channels) == 0 {
 		return nil, fmt.Sprintf("package %s, which catalog %s does not hold", sub.Package, sub.Source)
 	}
-	channels = filter(channels, func(ch *channel) bool { return sub.Channel == "" || ch.name == sub.Channel })
+	channels = lists.Filter(channels, func(ch *channel) bool { return sub.Channel == "" || ch.name == sub.Channel })
 	if len(channels) == 0 {
 		return nil, fmt.Sprintf("channel %s, which package %s in catalog %s does not have", sub.Channel, sub.Package, sub.Source)
 	}
@@ -189,7 +191,7 @@ func (r *resolution) requirementsOf(o *Operator) []goal {
 				offered = append(offered, source.Catalog.providersOf(needed)...)
 			}
 		}
-		g := goal{owner: o, candidates: append(filter(r.installed, needed.matches), r.plannedFirst(offered)...)}
+		g := goal{owner: o, candidates: append(lists.Filter(r.installed, needed.matches), r.plannedFirst(offered)...)}
 		g.fact = fmt.Sprintf("%s requires an operator that %s", o.Name, needed.text)
 		if needed.hint != "" {
 			g.fact += fmt.Sprintf(" (%s)", needed.hint)
@@ -211,9 +213,6 @@ func oneOf(operators []*Operator) string {
 	if len(operators) == 1 {
 		return operators[0].Name
 	}
-	var names []string
-	for _, o := range operators {
-		names = append(names, o.Name)
-	}
+	names := lists.Map(operators, func(o *Operator) string { return o.Name })
 	return "one of " + abridge(names, 3, ", ")
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 const (
@@ -85,7 +87,7 @@ func solve(ctx context.Context, goals []goal, requirementsOf func(*Operator) []g
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("resolution was given up: %w", err)
 	}
-	facts := filter(failure.facts, needed.Has)
+	facts := lists.Filter(failure.facts, needed.Has)
 	// A missing provider is what a user can mend, so it must not be abridged away.
 	slices.SortStableFunc(facts, func(a, b string) int {
 		return trueFirst(strings.HasSuffix(a, noProvider), strings.HasSuffix(b, noProvider))

@@ -3,13 +3,13 @@ package subscription
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 	"github.com/olmconform/olmconform/reference/internal/unpack"
@@ -103,9 +103,7 @@ func statusOf(ns *namespace, installs []resolver.Install, unpacked map[string]*c
 			return status, cannotUnpack(err)
 		}
 		status.Plan = append(status.Plan, steps...)
-		if !slices.Contains(status.CatalogSources, install.Source.Name) {
-			status.CatalogSources = append(status.CatalogSources, install.Source.Name)
-		}
+		status.CatalogSources = lists.Union(status.CatalogSources, install.Source.Name)
 		if unpacked[install.Name] != nil {
 			status.BundleLookups = append(status.BundleLookups, v1alpha1.BundleLookup{
 				Path: install.Bundle.BundlePath, Identifier: install.Name, Replaces: install.Replaces, Properties: install.Properties(),

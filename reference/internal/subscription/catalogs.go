@@ -11,6 +11,8 @@ import (
 
 	"github.com/olmconform/olmconform/internal/registryapi"
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
+	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // catalog returns the visible catalog of that name, or nil.
@@ -54,7 +56,7 @@ func (ns *namespace) healthOf(catalog catalogcache.Catalog, known []v1alpha1.Sub
 	reason := catalog.Source.Status.Reason
 	isBroken := reason == v1alpha1.CatalogSourceSpecInvalidError || reason == v1alpha1.CatalogSourceConfigMapError
 	isAway := catalog.Err != nil && ns.patienceLeft(catalog) <= 0
-	health := v1alpha1.SubscriptionCatalogHealth{CatalogSourceRef: referenceTo(catalog.Source), Healthy: !isBroken && !isAway, LastUpdated: new(metav1.NewTime(ns.now))}
+	health := v1alpha1.SubscriptionCatalogHealth{CatalogSourceRef: kube.ReferenceTo(catalog.Source), Healthy: !isBroken && !isAway, LastUpdated: new(metav1.NewTime(ns.now))}
 	for _, was := range known {
 		isSame := was.CatalogSourceRef != nil && was.CatalogSourceRef.UID == catalog.Source.UID
 		if isSame && (was.Healthy == health.Healthy || !was.Healthy && catalog.Err != nil) {
@@ -80,8 +82,8 @@ func (ns *namespace) reportDeprecations(sub *v1alpha1.Subscription) {
 		setOneOf(sub, condition, conditionType)
 	}
 	pkg := catalog.Content.Packages[sub.Spec.Package]
-	channel := find(pkg.GetChannels(), func(c *registryapi.Channel) bool { return c.Name == sub.Spec.Channel })
-	bundle := find(catalog.Content.Bundles[sub.Spec.Package], func(b *registryapi.Bundle) bool { return b.CsvName == sub.Status.InstalledCSV })
+	channel := lists.Find(pkg.GetChannels(), func(c *registryapi.Channel) bool { return c.Name == sub.Spec.Channel })
+	bundle := lists.Find(catalog.Content.Bundles[sub.Spec.Package], func(b *registryapi.Bundle) bool { return b.CsvName == sub.Status.InstalledCSV })
 
 	report(v1alpha1.SubscriptionPackageDeprecated, notice("olm.package", pkg.GetName(), pkg.GetDeprecation()))
 	report(v1alpha1.SubscriptionChannelDeprecated, notice("olm.channel", channel.GetName(), channel.GetDeprecation()))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
 )
 
@@ -74,7 +75,7 @@ func targetOf(plan *v1alpha1.InstallPlan, sub *v1alpha1.Subscription) string {
 
 // planOf returns sub's latest plan, or nil if it has had none or the latest is gone.
 func (ns *namespace) planOf(sub *v1alpha1.Subscription) *v1alpha1.InstallPlan {
-	return find(ns.plans, func(plan *v1alpha1.InstallPlan) bool {
+	return lists.Find(ns.plans, func(plan *v1alpha1.InstallPlan) bool {
 		return plan.Spec.Generation >= sub.Status.InstallPlanGeneration && targetOf(plan, sub) != ""
 	})
 }
@@ -90,7 +91,7 @@ func (ns *namespace) installedBy(sub *v1alpha1.Subscription) *v1alpha1.ClusterSe
 		names = append(names, targetOf(plan, sub))
 	}
 	own := slices.DeleteFunc(slices.Clone(ns.csvs), func(csv *v1alpha1.ClusterServiceVersion) bool { return !slices.Contains(names, csv.Name) })
-	return find(own, func(csv *v1alpha1.ClusterServiceVersion) bool { return !hasSuccessor(own, csv) })
+	return lists.Find(own, func(csv *v1alpha1.ClusterServiceVersion) bool { return !hasSuccessor(own, csv) })
 }
 
 // awaits returns the plan whose CSV sub is waiting for, or nil.
@@ -110,11 +111,11 @@ func (ns *namespace) lostSomething(sub *v1alpha1.Subscription) bool {
 }
 
 func (ns *namespace) csv(name string) *v1alpha1.ClusterServiceVersion {
-	return find(ns.csvs, func(csv *v1alpha1.ClusterServiceVersion) bool { return csv.Name == name })
+	return lists.Find(ns.csvs, func(csv *v1alpha1.ClusterServiceVersion) bool { return csv.Name == name })
 }
 
 func (ns *namespace) plan(name string) *v1alpha1.InstallPlan {
-	return find(ns.plans, func(plan *v1alpha1.InstallPlan) bool { return plan.Name == name })
+	return lists.Find(ns.plans, func(plan *v1alpha1.InstallPlan) bool { return plan.Name == name })
 }
 
 func (ns *namespace) failsForward() bool {
@@ -144,11 +145,4 @@ func isRunning(plan *v1alpha1.InstallPlan) bool {
 
 func sourceOf(sub *v1alpha1.Subscription) client.ObjectKey {
 	return client.ObjectKey{Namespace: sub.Spec.CatalogSourceNamespace, Name: sub.Spec.CatalogSource}
-}
-
-func find[T any](items []*T, matches func(*T) bool) *T {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		return items[i]
-	}
-	return nil
 }

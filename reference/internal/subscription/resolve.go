@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 )
@@ -76,11 +77,7 @@ func unresolved(err error) *outcome {
 // problem states ns for the resolver, but for its catalogs.
 func (ns *namespace) problem() resolver.Problem {
 	problem := resolver.Problem{Namespace: ns.name, Planned: sets.New[string]()}
-	for _, csv := range ns.csvs {
-		if !hasSuccessor(ns.csvs, csv) {
-			problem.Installed = append(problem.Installed, csv)
-		}
-	}
+	problem.Installed = lists.Filter(ns.csvs, func(csv *v1alpha1.ClusterServiceVersion) bool { return !hasSuccessor(ns.csvs, csv) })
 	for _, sub := range ns.subscriptions {
 		wish := resolver.Subscription{
 			Name: sub.Name, Source: sourceOf(sub), Package: sub.Spec.Package, Channel: sub.Spec.Channel, StartingCSV: sub.Spec.StartingCSV,

@@ -8,7 +8,6 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
@@ -61,7 +60,7 @@ func (ns *namespace) reportProgress(sub *v1alpha1.Subscription) {
 	var condition v1alpha1.SubscriptionCondition
 	switch {
 	case plan != nil:
-		status.InstallPlanRef, status.InstallPlanGeneration = referenceTo(plan), plan.Spec.Generation
+		status.InstallPlanRef, status.InstallPlanGeneration = kube.ReferenceTo(plan), plan.Spec.Generation
 		status.Install = v1alpha1.NewInstallPlanReference(status.InstallPlanRef)
 		condition = conditionOf(plan)
 	case status.InstallPlanRef == nil || ns.plan(status.InstallPlanRef.Name) != nil:
@@ -101,10 +100,4 @@ func setOneOf(sub *v1alpha1.Subscription, condition v1alpha1.SubscriptionConditi
 
 func isTrue(sub *v1alpha1.Subscription, conditionType v1alpha1.SubscriptionConditionType) bool {
 	return sub.Status.GetCondition(conditionType).Status == corev1.ConditionTrue
-}
-
-func referenceTo(obj client.Object) *corev1.ObjectReference {
-	ref := &corev1.ObjectReference{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
-	ref.SetGroupVersionKind(kube.GVK(obj))
-	return ref
 }

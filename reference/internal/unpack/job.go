@@ -3,17 +3,16 @@ package unpack
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmconform/olmconform/reference/internal/helperpod"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 const (
@@ -78,7 +77,7 @@ func failed(req Request, job *batchv1.Job, reason, message string) Result {
 // suits reports whether job has all the tolerations and pull secrets that req brings.
 func suits(job *batchv1.Job, req Request) bool {
 	pod := job.Spec.Template.Spec
-	return len(withTolerations(pod.Tolerations, tolerationsOf(req))) == len(pod.Tolerations) &&
+	return len(lists.Union(pod.Tolerations, tolerationsOf(req)...)) == len(pod.Tolerations) &&
 		len(helperpod.WithPullSecrets(pod.ImagePullSecrets, req.Catalog.Spec.Secrets)) == len(pod.ImagePullSecrets)
 }
 
@@ -123,30 +122,18 @@ func succeed(job, previous *batchv1.Job) {
 	job.Annotations[attemptAnnotation] = strconv.Itoa(attemptOf(previous) + 1)
 
 	pod, had := &job.Spec.Template.Spec, previous.Spec.Template.Spec
-	pod.Tolerations = withTolerations(pod.Tolerations, had.Tolerations)
-	for _, secret := range had.ImagePullSecrets {
-		pod.ImagePullSecrets = helperpod.WithPullSecrets(pod.ImagePullSecrets, []string{secret.Name})
-	}
+	pod.Tolerations = lists.Union(pod.Tolerations, had.Tolerations...)
+	pod.ImagePullSecrets = lists.Union(pod.ImagePullSecrets, had.ImagePullSecrets...)
 }
 
 // tolerationsOf lets the Job run wherever the operator, the catalog or a control plane can.
 func tolerationsOf(req Request) []corev1.Toleration {
-	tolerations := withTolerations([]corev1.Toleration{
+	tolerations := lists.Union([]corev1.Toleration{
 		{Key: corev1.LabelArchStable, Operator: corev1.TolerationOpExists},
 		{Key: "node-role.kubernetes.io/master", Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
-	}, req.Tolerations)
+	}, req.Tolerations...)
 	if config := req.Catalog.Spec.GrpcPodConfig; config != nil {
-		return withTolerations(tolerations, config.Tolerations)
-	}
-	return tolerations
-}
-
-func withTolerations(tolerations, more []corev1.Toleration) []corev1.Toleration {
-	tolerations = slices.Clone(tolerations)
-	for _, t := range more {
-		if !slices.ContainsFunc(tolerations, func(known corev1.Toleration) bool { return equality.Semantic.DeepEqual(known, t) }) {
-			tolerations = append(tolerations, t)
-		}
+		return lists.Union(tolerations, config.Tolerations...)
 	}
 	return tolerations
 }
