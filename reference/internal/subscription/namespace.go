@@ -110,6 +110,16 @@ func (ns *namespace) lostSomething(sub *v1alpha1.Subscription) bool {
 	return lostCSV || lostPlan && !isTrue(sub, v1alpha1.SubscriptionInstallPlanMissing)
 }
 
+// catalog returns the visible catalog of that name, or nil.
+func (ns *namespace) catalog(key client.ObjectKey) *catalogcache.Catalog {
+	for i, catalog := range ns.catalogs {
+		if client.ObjectKeyFromObject(catalog.Source) == key {
+			return &ns.catalogs[i]
+		}
+	}
+	return nil
+}
+
 func (ns *namespace) csv(name string) *v1alpha1.ClusterServiceVersion {
 	return lists.Find(ns.csvs, func(csv *v1alpha1.ClusterServiceVersion) bool { return csv.Name == name })
 }
