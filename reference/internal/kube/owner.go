@@ -11,9 +11,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 // Anyone who may write an object can set these labels. They serve to find
@@ -42,14 +41,14 @@ func LabelledOwner(obj metav1.Object, kind string) (client.ObjectKey, bool) {
 	return key, labels[OwnerKindLabel] == kind && key.Name != ""
 }
 
-// EnqueueLabelledOwner reconciles the owner of the given kind that an object's labels name.
-func EnqueueLabelledOwner(kind string) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+// ForLabelledOwner is the Concern of an object for the owner of the given kind that its labels name.
+func ForLabelledOwner(kind string) Concern {
+	return func(_ context.Context, obj client.Object) []client.ObjectKey {
 		if key, ok := LabelledOwner(obj, kind); ok {
-			return []reconcile.Request{{NamespacedName: key}}
+			return []client.ObjectKey{key}
 		}
 		return nil
-	})
+	}
 }
 
 // AddOwner gives obj a reference to owner that neither controls it nor blocks deletion.
@@ -60,6 +59,11 @@ func AddOwner(obj metav1.Object, owner client.Object) {
 	ref := metav1.NewControllerRef(owner, GVK(owner))
 	ref.Controller, ref.BlockOwnerDeletion = new(false), new(false)
 	obj.SetOwnerReferences(append(obj.GetOwnerReferences(), *ref))
+}
+
+// HasOwnerOfKind reports whether obj has an owner reference to anything of that kind.
+func HasOwnerOfKind(obj metav1.Object, kind string) bool {
+	return slices.ContainsFunc(obj.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Kind == kind })
 }
 
 // IsOwnedBy reports whether obj has an owner reference to owner.
@@ -95,7 +99,37 @@ func HashedName(base string, values ...any) string {
 	return strings.TrimRight(base, ".-") + "-" + hash
 }
 
-// ServiceAccountUser returns the user name under which a ServiceAccount acts.
-func ServiceAccountUser(namespace, name string) string {
-	return "system:serviceaccount:" + namespace + ":" + name
+// ComponentPrefix starts each label key that makes an object a component of an Operator.
+const ComponentPrefix = "operators.coreos.com/"
+
+// ComponentKey returns the label key that the named Operator selects.
+func ComponentKey(operator string) string {
+	operator = operator[:min(len(operator), validation.LabelValueMaxLength)]
+	return ComponentPrefix + strings.TrimRight(operator, "._-")
+}
+
+// ComponentLabel returns the label key that makes an object a component of the
+// Operator for a package in a namespace.
+func ComponentLabel(pkg, namespace string) string {
+	return ComponentKey(pkg + "." + namespace)
+}
+
+// PackageComponent returns ComponentLabel as a set, which is empty if the package's name cannot be part of a label key.
+func PackageComponent(pkg, namespace string) map[string]string {
+	key := ComponentLabel(pkg, namespace)
+	if len(validation.IsQualifiedName(key)) > 0 {
+		return nil
+	}
+	return map[string]string{key: ""}
+}
+
+// ComponentLabels returns the labels by which obj is a component of Operators.
+func ComponentLabels(obj metav1.Object) map[string]string {
+	labels := map[string]string{}
+	for key, value := range obj.GetLabels() {
+		if strings.HasPrefix(key, ComponentPrefix) {
+			labels[key] = value
+		}
+	}
+	return labels
 }

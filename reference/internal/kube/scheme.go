@@ -6,12 +6,16 @@ import (
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
@@ -20,6 +24,11 @@ const Name = "olm-reference"
 
 // Scheme knows every type that the controller reads or writes.
 var Scheme = newScheme()
+
+// RightsKinds are the kinds that decide what an operator may do.
+var RightsKinds = []client.Object{
+	&corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{},
+}
 
 func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
@@ -40,4 +49,19 @@ func GVK(obj runtime.Object) schema.GroupVersionKind {
 	gvk, err := apiutil.GVKForObject(obj, Scheme)
 	utilruntime.Must(err)
 	return gvk
+}
+
+// ReferenceTo identifies obj in a status.
+func ReferenceTo(obj client.Object) *corev1.ObjectReference {
+	ref := &corev1.ObjectReference{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
+	ref.SetGroupVersionKind(GVK(obj))
+	return ref
+}
+
+// Untyped returns the fields of obj, with its kind.
+func Untyped(obj client.Object) (*unstructured.Unstructured, error) {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	untyped := &unstructured.Unstructured{Object: fields}
+	untyped.SetGroupVersionKind(GVK(obj))
+	return untyped, err
 }
