@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/constraints"
@@ -22,8 +21,6 @@ type requirement struct {
 	hint    string
 	matches func(*Operator) bool
 }
-
-var celEnvironment = sync.OnceValue(constraints.NewCelEnvironment)
 
 func isRequirement(propertyType string) bool {
 	return slices.Contains([]string{typeRequiredAPI, typeRequiredPackage, typeRequiredLabel, constraints.OLMConstraintType}, propertyType)
@@ -100,22 +97,6 @@ func compileCompound(quantifier string, c *constraints.CompoundConstraint, enoug
 			return enough(len(met), len(parts))
 		},
 	}, nil
-}
-
-func compileCEL(rule string) (requirement, error) {
-	program, err := celEnvironment().Validate(rule)
-	return requirement{
-		text: fmt.Sprintf("meets the rule %q", rule),
-		matches: func(o *Operator) bool {
-			var properties []map[string]any
-			if json.Unmarshal(mustMarshal(o.properties), &properties) != nil {
-				return false
-			}
-			// A rule fails on an operator that lacks a field it reads, which is no match.
-			met, err := program.Evaluate(map[string]any{constraints.PropertiesKey: properties})
-			return err == nil && met
-		},
-	}, err
 }
 
 func describeAPI(a api) string {
