@@ -67,16 +67,18 @@ Feature: Applying an install plan
     And "lantern" 1.0.0 has been installed
     And the Service "metrics" is owned by "lantern" 1.0.0
     When the catalog adds:
-      | package | version | replaces | ships                                             |
-      | lantern | 2.0.0   | 1.0.0    | ConfigMap settings, Secret token, Service metrics |
+      | package | version | replaces | ships                                             | readiness gate |
+      | lantern | 2.0.0   | 1.0.0    | ConfigMap settings, Secret token, Service metrics | yes            |
     Then the install plan for "lantern" 2.0.0 is in phase Complete
-    And "lantern" 1.0.0 does not exist
-    And the ConfigMap "settings" is owned by "lantern" 2.0.0
-    And the Secret "token" is owned by "lantern" 2.0.0
-    And the Service "metrics" is owned by "lantern" 2.0.0
     And the field "data.version" of the ConfigMap "settings" is "2.0.0"
     And the field "spec.ports[*].port" of the Service "metrics" is "8002"
     And the field "spec.clusterIP" of the Service "metrics" is unchanged
+    # scoped-upgrade-keeps-objects has the new version ready before its plan ends.
+    When the pods of "lantern" are released
+    Then "lantern" 1.0.0 does not exist
+    And the ConfigMap "settings" is owned by "lantern" 2.0.0
+    And the Secret "token" is owned by "lantern" 2.0.0
+    And the Service "metrics" is owned by "lantern" 2.0.0
     And the ConfigMap "settings" has never been replaced
 
   @extended @id:plan-other-kinds

@@ -24,6 +24,26 @@ Feature: Installs limited to a ServiceAccount
     And "lantern" 1.0.0 is installed
     And there is 1 InstallPlan
 
+  @PLAN-07 @id:scoped-upgrade-keeps-objects
+  Scenario: An object that both versions ship outlives an upgrade whose plan is held up
+    Given the ServiceAccount "installer" is created with:
+      | permissions | * *.operators.coreos.com, * *.apps, get configmaps, create configmaps |
+    And a catalog offering:
+      | package | version | ships              |
+      | lantern | 1.0.0   | ConfigMap settings |
+    And "lantern" 1.0.0 has been installed
+    And the install plan for "lantern" 1.0.0 is in phase Complete
+    When the catalog adds:
+      | package | version | replaces | ships              |
+      | lantern | 2.0.0   | 1.0.0    | ConfigMap settings |
+    Then the install plan for "lantern" 2.0.0 explains why it cannot go on
+    And the ConfigMap "settings" has never been replaced, and stays so
+    When the ServiceAccount "installer" is granted:
+      | permissions | * *.* |
+    Then the install plan for "lantern" 2.0.0 is in phase Complete
+    And "lantern" 1.0.0 does not exist
+    And the ConfigMap "settings" has never been replaced
+
   @bz-1982250 @id:scoped-late-account
   Scenario: A plan waits for an account that does not exist yet
     Given a catalog offering:

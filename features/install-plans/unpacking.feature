@@ -39,16 +39,16 @@ Feature: Bundles that come as images
   @extended @id:unpack-retried
   Scenario: A failed unpack is tried again if the OperatorGroup asks for that
     Given the OperatorGroup is created with:
-      | targets     | home                                                                                                    |
-      | annotations | operatorframework.io/bundle-unpack-timeout=2s, operatorframework.io/bundle-unpack-min-retry-interval=2s |
+      | targets     | home                                          |
+      | annotations | operatorframework.io/bundle-unpack-timeout=2s |
     And a bundle-image catalog offering:
       | package | version | flaw          |
       | lantern | 1.0.0   | missing image |
     And a subscription to "lantern" is created
-    And the subscription to "lantern" has the condition BundleUnpackFailed=True
-    When the OperatorGroup is changed to:
-      | annotations | operatorframework.io/bundle-unpack-timeout=2m |
-    And the image of "lantern" 1.0.0 is published
+    And the subscription to "lantern" has the condition BundleUnpackFailed=True, and stays so
+    When the image of "lantern" 1.0.0 is published
+    And the OperatorGroup is changed to:
+      | annotations | operatorframework.io/bundle-unpack-timeout=2m, operatorframework.io/bundle-unpack-min-retry-interval=1s |
     Then "lantern" 1.0.0 is installed
     And the subscription to "lantern" has no condition BundleUnpackFailed=True
 

@@ -13,7 +13,6 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/olmconform/olmconform/internal/catalog"
-	"github.com/olmconform/olmconform/internal/registryapi"
 	api "github.com/olmconform/olmconform/internal/registryapi"
 )
 
@@ -21,7 +20,7 @@ import (
 // returns nil. It closes the listener.
 func Serve(ctx context.Context, listener net.Listener, c *catalog.Catalog) error {
 	server := grpc.NewServer()
-	registryapi.RegisterRegistryServer(server, newRegistry(c))
+	api.RegisterRegistryServer(server, newRegistry(c))
 	grpc_health_v1.RegisterHealthServer(server, health.NewServer())
 	reflection.Register(server)
 

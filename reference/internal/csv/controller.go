@@ -5,6 +5,7 @@ package csv
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
@@ -52,6 +53,7 @@ func Setup(mgr ctrl.Manager, namespace string) error {
 	controller := kube.NewController(mgr, "clusterserviceversion").
 		Watches(&clusterServiceVersion{}, neighbours, kube.NotCopies).
 		Watches(&v1alpha1.Subscription{}, neighbours).
+		Watches(&v1alpha1.InstallPlan{}, neighbours).
 		Watches(&operatorsv2.OperatorCondition{}, neighbours).
 		Watches(&operatorsv1.OLMConfig{}, neighbours, predicate.GenerationChangedPredicate{}).
 		Watches(&operatorsv1.OperatorGroup{}, r.affectedByGroup).
@@ -150,6 +152,7 @@ func (r reconciler) gather(ctx context.Context, csv *clusterServiceVersion) (fac
 		f.group, rivals = groups[0], operatorgroup.Rivals(ctx, r.client, groups[0])
 	}
 	f.refusal = operatorgroup.Judge(csv, groups, rivals)
+	f.handingOver = slices.ContainsFunc(kube.Matches(ctx, r.client, &v1alpha1.InstallPlan{}, client.InNamespace(csv.Namespace)), f.isInstallingDescendant)
 
 	var err error
 	f.requirements, err = r.requirements.Check(ctx, csv)

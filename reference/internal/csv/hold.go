@@ -23,6 +23,9 @@ type facts struct {
 	group        *operatorsv1.OperatorGroup
 	refusal      *operatorgroup.Refusal
 	requirements requirement.Report
+	// handingOver says that a successor's plan is still running. What that plan has yet to take over
+	// is owned by this CSV alone, and would be deleted with it.
+	handingOver bool
 }
 
 // unchanged holds a CSV where it is, for the moment that another reconciler needs.
@@ -46,7 +49,8 @@ func blocked(f facts) *state {
 func replaced(f facts) *state {
 	status := f.csv.Status
 	// The oldest goes first, or the chain to it would break.
-	if status.Phase == deleting || (status.Phase == replacing && len(f.ancestors) == 0 && slices.ContainsFunc(f.descendants, hasSucceeded)) {
+	isSpent := len(f.ancestors) == 0 && slices.ContainsFunc(f.descendants, hasSucceeded) && !f.handingOver
+	if status.Phase == deleting || (status.Phase == replacing && isSpent) {
 		return &state{deleting, v1alpha1.CSVReasonReplaced, "has been replaced by a newer ClusterServiceVersion that has installed"}
 	}
 	if len(f.descendants) == 0 {

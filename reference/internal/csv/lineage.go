@@ -42,6 +42,16 @@ func lineageOf(csv *clusterServiceVersion, all []*clusterServiceVersion) lineage
 	return lineage{ancestors, descendants, rest}
 }
 
+// isInstallingDescendant reports whether plan is at work on a later version.
+func (l lineage) isInstallingDescendant(plan *v1alpha1.InstallPlan) bool {
+	if phase := plan.Status.Phase; !plan.Spec.Approved || phase == v1alpha1.InstallPlanPhaseComplete || phase == v1alpha1.InstallPlanPhaseFailed {
+		return false
+	}
+	return slices.ContainsFunc(l.descendants, func(csv *clusterServiceVersion) bool {
+		return slices.Contains(plan.Spec.ClusterServiceVersionNames, csv.Name)
+	})
+}
+
 // hasBeen reports whether the CSV's recorded history includes one of the phases.
 func hasBeen(csv *clusterServiceVersion, phases ...v1alpha1.ClusterServiceVersionPhase) bool {
 	return slices.Contains(phases, csv.Status.Phase) || slices.ContainsFunc(csv.Status.Conditions, func(c v1alpha1.ClusterServiceVersionCondition) bool {

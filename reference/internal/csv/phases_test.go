@@ -84,6 +84,7 @@ func TestHold(t *testing.T) {
 		{"it installs before it is replaced", "v2<v1 Installing, v1 Replacing, v3<v2", nil, installs},
 		{"its successor is on its way", "v1 Replacing, v2<v1 Installing", nil, "Replacing/BeingReplaced"},
 		{"its successor has succeeded", "v1 Replacing, v2<v1 Succeeded", nil, "Deleting/Replaced"},
+		{"its successor's plan has yet to end", "v1 Replacing, v2<v1 Succeeded", func(f *facts) { f.handingOver = true }, "Replacing/BeingReplaced"},
 		{"its successor succeeded and is being replaced", "v1 Replacing, v2<v1 Succeeded Replacing, v3<v2", nil, "Deleting/Replaced"},
 		{"the oldest goes first", "v2<v1 Replacing, v1 Replacing, v3<v2 Succeeded", nil, "Replacing/BeingReplaced"},
 		{"a failed link is passed over", "v1 Replacing, v2<v1 Failed Replacing, v3<v2 Succeeded", nil, "Deleting/Replaced"},
