@@ -121,7 +121,7 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.D
 		return 0, err
 	}
 	before := csv.DeepCopy()
-	enrol(csv, f.group)
+	Enrol(csv, f.group)
 	if err := r.client.PatchChange(ctx, before, csv); err != nil {
 		return 0, err
 	}
@@ -159,21 +159,22 @@ func (r reconciler) gather(ctx context.Context, csv *clusterServiceVersion) (fac
 	return f, err
 }
 
-// enrol gives csv the finalizer, and the annotations that tell the operator its targets.
-func enrol(csv *clusterServiceVersion, group *operatorsv1.OperatorGroup) {
+// Enrol gives csv the finalizer, and the annotations that tell the operator its targets. group may be nil.
+func Enrol(csv client.Object, group *operatorsv1.OperatorGroup) {
 	controllerutil.AddFinalizer(csv, finalizer)
 	if group == nil || !operatorgroup.IsResolved(group) {
 		return
 	}
-	csv.Annotations = kube.Merge(csv.Annotations, map[string]string{
+	annotations := kube.Merge(csv.GetAnnotations(), map[string]string{
 		operatorsv1.OperatorGroupAnnotationKey:          group.Name,
 		operatorsv1.OperatorGroupNamespaceAnnotationKey: group.Namespace,
 		operatorsv1.OperatorGroupTargetsAnnotationKey:   group.BuildTargetNamespaces(),
 	})
 	if len(group.Status.Namespaces) == 0 {
 		// An empty list would read as all namespaces.
-		delete(csv.Annotations, operatorsv1.OperatorGroupTargetsAnnotationKey)
+		delete(annotations, operatorsv1.OperatorGroupTargetsAnnotationKey)
 	}
+	csv.SetAnnotations(annotations)
 }
 
 // advance holds the CSV or installs it, and fills in the status apart from the phase.

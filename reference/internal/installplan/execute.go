@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/olmconform/olmconform/reference/internal/csv"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
@@ -24,6 +26,7 @@ import (
 type execution struct {
 	*reconciler
 	plan    *v1alpha1.InstallPlan
+	group   *operatorsv1.OperatorGroup
 	account string
 	// scoped writes with the rights that the plan runs with.
 	scoped kube.Client
@@ -41,8 +44,8 @@ type operator struct {
 }
 
 // execute does the steps that are still to do, in order, and stops at the first that fails.
-func (r *reconciler) execute(ctx context.Context, plan *v1alpha1.InstallPlan) error {
-	e, err := r.newExecution(ctx, plan)
+func (r *reconciler) execute(ctx context.Context, plan *v1alpha1.InstallPlan, group *operatorsv1.OperatorGroup) error {
+	e, err := r.newExecution(ctx, plan, group)
 	if err != nil {
 		return err
 	}
@@ -67,8 +70,8 @@ func (r *reconciler) execute(ctx context.Context, plan *v1alpha1.InstallPlan) er
 	return nil
 }
 
-func (r *reconciler) newExecution(ctx context.Context, plan *v1alpha1.InstallPlan) (*execution, error) {
-	e := &execution{reconciler: r, plan: plan, operators: map[string]*operator{}}
+func (r *reconciler) newExecution(ctx context.Context, plan *v1alpha1.InstallPlan, group *operatorsv1.OperatorGroup) (*execution, error) {
+	e := &execution{reconciler: r, plan: plan, group: group, operators: map[string]*operator{}}
 	if ref := plan.Status.AttenuatedServiceAccountRef; ref != nil {
 		e.account = ref.Name
 	}
@@ -163,6 +166,7 @@ func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *opera
 		}
 		e.redo(step.Resolving)
 	}
+	csv.Enrol(obj, e.group) // It saves the CSV's controller a write.
 	err := e.scoped.Create(ctx, obj)
 	op.approved.UID = obj.GetUID()
 	if apierrors.IsAlreadyExists(err) {
@@ -180,9 +184,9 @@ func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *opera
 	return status, e.record(ctx, op, false)
 }
 
-func (e *execution) redo(csv string) {
+func (e *execution) redo(csvName string) {
 	for _, step := range e.plan.Status.Plan {
-		if step.Resolving == csv && step.Resource.Kind != plansteps.CRDKind {
+		if step.Resolving == csvName && step.Resource.Kind != plansteps.CRDKind {
 			step.Status = v1alpha1.StepStatusUnknown
 		}
 	}

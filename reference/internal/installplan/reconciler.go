@@ -97,7 +97,7 @@ func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) error 
 	}
 	plan.Status.AttenuatedServiceAccountRef = account
 
-	failure := r.execute(ctx, plan)
+	failure := r.execute(ctx, plan, groups[0])
 	if kube.IsRace(failure) {
 		return errors.Join(failure, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, plan)))
 	}

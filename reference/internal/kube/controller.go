@@ -47,6 +47,13 @@ func (c *Controller) OnEveryReplica() *Controller {
 	return c
 }
 
+// InBackground gives the controller one worker. On a busy cluster it then falls behind the others,
+// and catches up with one write for many changes.
+func (c *Controller) InBackground() *Controller {
+	c.options.MaxConcurrentReconciles = 1
+	return c
+}
+
 // For reconciles the objects of a kind when they change.
 func (c *Controller) For(kind client.Object, only ...predicate.Predicate) *Controller {
 	c.builder.For(kind, builder.WithPredicates(only...))

@@ -47,7 +47,7 @@ func Setup(mgr ctrl.Manager) error {
 			return []string{kube.ComponentKey(operator.Name)}
 		}),
 		kube.IndexEach(mgr, componentKinds, byComponentKey, componentKeys),
-		kube.NewController(mgr, "operator").
+		kube.NewController(mgr, "operator").InBackground().
 			Handles(&operatorsv1.Operator{}, settled(kube.Itself)).
 			HandlesEach(componentKinds, changes).
 			Complete(r.reconcile),
