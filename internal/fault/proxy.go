@@ -42,8 +42,9 @@ type Counts struct {
 // NewProxy returns a proxy, with no faults yet, for the API server at upstream.
 func NewProxy(upstream *url.URL, trust *tls.Config) *Proxy {
 	return &Proxy{
-		upstream:  upstream,
-		transport: &http.Transport{TLSClientConfig: trust, ForceAttemptHTTP2: true, DisableCompression: true},
+		upstream: upstream,
+		// On loopback, HTTP/1.1 with kept connections costs both ends less than HTTP/2.
+		transport: &http.Transport{TLSClientConfig: trust, MaxIdleConnsPerHost: 256, DisableCompression: true},
 		watches:   map[*watchStream]bool{},
 		counts:    Counts{ByKind: map[string]int{}},
 		watching:  make(chan struct{}),
