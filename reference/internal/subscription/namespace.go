@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
@@ -43,8 +44,12 @@ func (r *reconciler) observe(ctx context.Context, name string, live bool) (*name
 	var errs [6]error
 	// Plans are read first: if one is complete, the later reads have all that it made.
 	ns.plans, errs[0] = kube.Find(ctx, reader, &v1alpha1.InstallPlan{}, here)
-	ns.csvs, errs[1] = kube.Find(ctx, reader, &v1alpha1.ClusterServiceVersion{}, here, client.MatchingLabelsSelector{Selector: notCopies})
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		ns.csvs, errs[1] = kube.Find(ctx, reader, &v1alpha1.ClusterServiceVersion{}, here, client.MatchingLabelsSelector{Selector: notCopies})
+	})
 	ns.subscriptions, errs[2] = kube.Find(ctx, reader, &v1alpha1.Subscription{}, here)
+	reading.Wait()
 	ns.groups, errs[3] = kube.Find(ctx, r.client, &operatorsv1.OperatorGroup{}, here)
 	ns.catalogs, errs[4] = r.catalogs.List(ctx, name)
 	if name != r.globalNamespace {
