@@ -29,6 +29,7 @@ type runFlags struct {
 	repeat      int
 	shuffle     string
 	crashStride int
+	crashFrom   int
 }
 
 func newRunCommand() *cobra.Command {

@@ -41,6 +41,8 @@ func TestBadInputExitsTwoBeforeAClusterStarts(t *testing.T) {
 		"--time-scale must":             {"--time-scale", "NaN"},
 		"--shuffle takes":               {"--shuffle=yes"},
 		"--kubeconfig applies only":     {"--kubeconfig", "x"},
+		"--crash-from applies only":     {"--crash-from", "3"},
+		"--crash-from needs":            {"--crash-sweep", "--crash-from", "0"},
 		"unknown cluster":               {"--cluster", "minikube"},
 		"--report-dir":                  {"--report-dir", tempFile(t, "file", "")},
 		"unknown flag":                  {"--tag", "@core"},

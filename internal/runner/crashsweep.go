@@ -16,12 +16,12 @@ import (
 // maxSweptWrites ends the sweep of a target that never stops writing.
 const maxSweptWrites = 1000
 
-// sweep runs each scenario again and again, and kills the target once in each run: after its 1st
-// write, then after its (1+stride)th, and so on, until a run ends before that write comes.
+// sweep runs each scenario again and again, and kills the target once in each run: after its
+// CrashFrom-th write, then CrashStride writes later, and so on, until a run ends before that write comes.
 func (s Session) sweep(ctx context.Context, bed *testbed.Bed) ([]report.Scenario, error) {
 	var results []report.Scenario
 	for _, swept := range s.Scenarios {
-		for write, killed := 1, true; killed; write += s.CrashStride {
+		for write, killed := s.CrashFrom, true; killed; write += s.CrashStride {
 			if write > maxSweptWrites {
 				return results, fmt.Errorf("%s: the target made over %d writes, which is too many to sweep", swept.ID, maxSweptWrites)
 			}
@@ -55,7 +55,8 @@ func (s Session) runWithCrash(ctx context.Context, bed *testbed.Bed, swept scena
 			killed, restartErr = true, bed.Host.Start()
 		}
 	}
-	job := Job{Scenario: swept, Before: func(token string) func() {
+	// A target that starts looks at every namespace, so those of earlier runs would slow each later one.
+	job := Job{Scenario: swept, DeletesNamespaces: true, Before: func(token string) func() {
 		// The target dies after the write has been made, and before it learns so.
 		armed := bed.Host.Faults.Inject(fault.Rule{Verbs: fault.Writes, Scope: token, Nth: write, Action: fault.LoseReply, BeforeLoss: crash})
 		return func() {

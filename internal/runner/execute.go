@@ -59,20 +59,22 @@ func (e executor) run(ctx context.Context, job Job, index int) report.Scenario {
 
 	cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	record.warn("cleaning up", w.Close(cleaning, e.release(ctx, w, job.Scenario)))
+	record.warn("cleaning up", w.Close(cleaning, e.release(ctx, w, job)))
 	if e.options.Progress != nil {
 		e.options.Progress.Finished(record.result)
 	}
 	return record.result
 }
 
-func (e executor) release(ctx context.Context, w *world.World, s scenario.Scenario) func(context.Context) error {
-	exclusive := s.Has(scenario.Exclusive)
+func (e executor) release(ctx context.Context, w *world.World, job Job) func(context.Context) error {
+	exclusive := job.Scenario.Has(scenario.Exclusive)
 	switch {
 	case e.options.Keep && (e.alone || !exclusive):
 		return nil
 	case ctx.Err() != nil && w.Bed.Cluster.Kind() != cluster.Existing:
 		return nil // The whole cluster is about to go.
+	case exclusive && ctx.Err() == nil && job.DeletesNamespaces:
+		return w.ReleaseNamespaces
 	case exclusive && ctx.Err() == nil:
 		return w.ReleaseFully
 	}

@@ -23,6 +23,8 @@ type Job struct {
 	// Before, if set, is given the token that is in all of this run's names. What it returns is
 	// called after the last step, before the scenario's objects are deleted.
 	Before func(token string) (undo func())
+	// DeletesNamespaces has an exclusive scenario's namespaces deleted with its objects.
+	DeletesNamespaces bool
 }
 
 // Options say how jobs are run.

@@ -56,8 +56,8 @@ type Session struct {
 	Repeat int
 	// Seed, if set, shuffles the order.
 	Seed *int64
-	// CrashStride, if set, makes the session a crash sweep over every so many writes.
-	CrashStride int
+	// CrashStride, if set, makes the session a crash sweep over every so many writes, from the CrashFrom-th.
+	CrashStride, CrashFrom int
 	// Rerun, if set, gives the command that runs one scenario alone.
 	Rerun func(scenario.Scenario) string
 	// BeforeStop, if set, is called with the outcome while the test bed is still up.

@@ -112,6 +112,15 @@ func (w *World) ReleaseFully(ctx context.Context) error {
 	})
 }
 
+// ReleaseNamespaces is ReleaseFully, and then starts the deletion of the scenario's namespaces.
+func (w *World) ReleaseNamespaces(ctx context.Context) error {
+	errs := []error{w.ReleaseFully(ctx)}
+	for name := range w.namespaces {
+		errs = append(errs, client.IgnoreNotFound(w.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})))
+	}
+	return errors.Join(errs...)
+}
+
 func deleteExactly(ctx context.Context, c client.Client, object client.Object) error {
 	uid := object.GetUID()
 	err := c.Delete(ctx, object.DeepCopyObject().(client.Object),
