@@ -28,9 +28,9 @@ var faultSentences = topic{"Faults", []sentence{
 const skipWithoutHost = world.Skip("faults need a target that runs as host processes beside the sandbox")
 
 // Unjudgeable returns a world.Skip if the scenario has a step that this test bed cannot carry out,
-// which saves its set-up.
+// which saves its set-up. Against no implementation the set-up runs, since it must be seen to fail.
 func Unjudgeable(s scenario.Scenario, bed *testbed.Bed) error {
-	if bed.Host != nil {
+	if bed.Host != nil || bed.Target.IsNone() {
 		return nil
 	}
 	for _, step := range s.Steps {

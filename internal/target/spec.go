@@ -95,6 +95,9 @@ type Process struct {
 	RestartOnSuccess bool `yaml:"restartOnSuccess"`
 }
 
+// IsNone reports whether s is the built-in target None, and not a file that has its name.
+func (s *Spec) IsNone() bool { return s.Path == "" && s.Name == None }
+
 // defaults holds upstream's conventions, which a file overrides key by key.
 func defaults() Spec {
 	return Spec{

@@ -72,6 +72,5 @@ func (b *Bed) deploy(ctx context.Context, c *existing.Cluster, plan Plan, option
 // isInstalled reports whether the target is whatever OLM a cluster already runs. A target file that
 // says nothing of how to start is such a one, with settings of its own.
 func isInstalled(spec *target.Spec) bool {
-	isNone := spec.Path == "" && spec.Name == target.None
-	return spec.Deploy == nil && spec.Host == nil && !isNone
+	return spec.Deploy == nil && spec.Host == nil && !spec.IsNone()
 }

@@ -61,7 +61,7 @@ func CheckSandbox(ctx context.Context, options Options) error {
 		}
 	}
 	switch {
-	case spec.Path == "" && spec.Name == target.None:
+	case spec.IsNone():
 		return nil
 	case spec.Path == "" && spec.Name == target.Installed:
 		return errors.New("a new sandbox has no OLM installed; use --cluster existing, or another --target")
