@@ -24,21 +24,27 @@ Feature: Installs limited to a ServiceAccount
     And "lantern" 1.0.0 is installed
     And there is 1 InstallPlan
 
+  # The first install has every right, since a step that is tried again may update what it created.
   @PLAN-07 @id:scoped-upgrade-keeps-objects
   Scenario: An object that both versions ship outlives an upgrade whose plan is held up
     Given the ServiceAccount "installer" is created with:
+      | permissions | * *.* |
+    And the ServiceAccount "upgrader" is created with:
       | permissions | * *.operators.coreos.com, * *.apps, get configmaps, create configmaps |
     And a catalog offering:
       | package | version | ships              |
       | lantern | 1.0.0   | ConfigMap settings |
     And "lantern" 1.0.0 has been installed
     And the install plan for "lantern" 1.0.0 is in phase Complete
+    And the OperatorGroup is changed to:
+      | service account | upgrader |
+    And the field "status.serviceAccountRef.name" of the OperatorGroup is "upgrader"
     When the catalog adds:
       | package | version | replaces | ships              |
       | lantern | 2.0.0   | 1.0.0    | ConfigMap settings |
     Then the install plan for "lantern" 2.0.0 explains why it cannot go on
     And the ConfigMap "settings" has never been replaced, and stays so
-    When the ServiceAccount "installer" is granted:
+    When the ServiceAccount "upgrader" is granted:
       | permissions | * *.* |
     Then the install plan for "lantern" 2.0.0 is in phase Complete
     And "lantern" 1.0.0 does not exist
