@@ -34,7 +34,7 @@ func (s *scene) owned(ref, owner objectRef) world.Check {
 }
 
 func (s *scene) hasMetadata(ref objectRef, which string, wanted settings) world.Check {
-	return each(s, ref, fmt.Sprintf("to have the %s %v", which, map[string]string(wanted)), func(_ observe.View, object client.Object) string {
+	return each(s, ref, fmt.Sprintf("to have the %s %v", which, wanted), func(_ observe.View, object client.Object) string {
 		actual := object.GetLabels()
 		if which == "annotations" {
 			actual = object.GetAnnotations()

@@ -87,7 +87,7 @@ func (s *scene) plainAll(texts []string) []string {
 }
 
 func (s *scene) runsWith(ref objectRef, wanted wantedSettings) world.Check {
-	return each(s, ref, fmt.Sprintf("to run with %v", map[string]string(wanted.settings)), func(_ observe.View, object client.Object) string {
+	return each(s, ref, fmt.Sprintf("to run with %v", wanted.settings), func(_ observe.View, object client.Object) string {
 		return s.compareSettings(object, wanted.settings)
 	})
 }
@@ -96,7 +96,7 @@ func (s *scene) alwaysRanWith(ref objectRef, wanted wantedSettings) world.Check 
 	return all(func(view observe.View) error {
 		for _, revision := range s.history(view, ref) {
 			if seen := s.compareSettings(revision, wanted.settings); seen != "" {
-				return irreparable(fmt.Sprintf("%s always to have run with %v", ref, map[string]string(wanted.settings)), "in generation %d, %s", revision.GetGeneration(), seen)
+				return irreparable(fmt.Sprintf("%s always to have run with %v", ref, wanted.settings), "in generation %d, %s", revision.GetGeneration(), seen)
 			}
 		}
 		return nil

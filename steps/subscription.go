@@ -208,7 +208,7 @@ func (f *followed) UnmarshalTable(table [][]string) error {
 }
 
 func (s *scene) follows(ref objectRef, wanted followed) world.Check {
-	return each(s, ref, fmt.Sprintf("to follow %v", map[string]string(wanted.settings)), func(_ observe.View, sub *subscription) string {
+	return each(s, ref, fmt.Sprintf("to follow %v", wanted.settings), func(_ observe.View, sub *subscription) string {
 		for name, value := range wanted.settings {
 			actual := map[string]string{"catalog": s.Plain(sub.Spec.CatalogSource), "channel": sub.Spec.Channel, "starting version": sub.Spec.StartingCSV}[name]
 			if name == "starting version" {
@@ -247,7 +247,7 @@ func (s *scene) refersTo(ref, other objectRef) world.Check {
 }
 
 func (s *scene) catalogHealth(ref objectRef, wanted settings) world.Check {
-	return each(s, ref, fmt.Sprintf("to report the catalogs %v", map[string]string(wanted)), func(_ observe.View, sub *subscription) string {
+	return each(s, ref, fmt.Sprintf("to report the catalogs %v", wanted), func(_ observe.View, sub *subscription) string {
 		reported := settings{}
 		for _, health := range sub.Status.CatalogHealth {
 			// A real cluster has global catalogs of its own.
@@ -258,6 +258,6 @@ func (s *scene) catalogHealth(ref objectRef, wanted settings) world.Check {
 		if maps.Equal(reported, wanted) {
 			return ""
 		}
-		return fmt.Sprint(map[string]string(reported))
+		return reported.String()
 	})
 }

@@ -30,6 +30,15 @@ func (s *settings) UnmarshalTable(table [][]string) error {
 	return nil
 }
 
+// String is how a failure quotes the table. Values hold commas, so semicolons part the rows.
+func (s settings) String() string {
+	var rows []string
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		rows = append(rows, name+": "+s[name])
+	}
+	return "{" + strings.Join(rows, "; ") + "}"
+}
+
 // read fills the settings from a table of two columns, and then checks them.
 func (s *settings) read(table [][]string, check func(settings) error) error {
 	if err := s.UnmarshalTable(table); err != nil {
