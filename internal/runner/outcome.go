@@ -24,7 +24,8 @@ func merge(runs []report.Scenario) report.Scenario {
 			merged = runs[i]
 		}
 	}
-	merged.Runs, merged.FailedRuns = len(runs), count[report.Failed]
+	// Runs that an interruption skipped would make a flake look rarer than it is.
+	merged.Runs, merged.FailedRuns = len(runs)-count[report.Skipped], count[report.Failed]
 	if count[report.Failed] > 0 && count[report.Passed] > 0 {
 		merged.Status = report.Flaky
 		merged.Reason = fmt.Sprintf("failed %d of %d runs: %s", merged.FailedRuns, merged.Runs, merged.Reason)

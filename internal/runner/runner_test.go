@@ -19,17 +19,18 @@ import (
 func TestMixedRunsAreNeverPassed(t *testing.T) {
 	const pass, fail, skip = report.Passed, report.Failed, report.Skipped
 	for _, c := range []struct {
-		runs []report.Status
-		want report.Status
+		runs   []report.Status
+		want   report.Status
+		judged int
 	}{
-		{[]report.Status{pass, pass}, pass}, {[]report.Status{fail, fail}, fail}, {[]report.Status{pass, fail, pass}, report.Flaky},
-		{[]report.Status{pass, skip}, skip}, {[]report.Status{skip, fail}, fail},
+		{[]report.Status{pass, pass}, pass, 2}, {[]report.Status{fail, fail}, fail, 2}, {[]report.Status{pass, fail, pass}, report.Flaky, 3},
+		{[]report.Status{pass, skip}, skip, 1}, {[]report.Status{skip, fail}, fail, 1}, {[]report.Status{pass, fail, skip}, report.Flaky, 2},
 	} {
 		var runs []report.Scenario
 		for _, status := range c.runs {
 			runs = append(runs, report.Scenario{Status: status})
 		}
-		if got := merge(runs); got.Status != c.want || got.Runs != len(runs) {
+		if got := merge(runs); got.Status != c.want || got.Runs != c.judged {
 			t.Errorf("%v merged to %+v", c.runs, got)
 		}
 	}
