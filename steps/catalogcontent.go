@@ -95,16 +95,22 @@ func (s *scene) writeConfigMap(ctx context.Context, c *catalogFixture) error {
 		return err
 	}
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: c.source.Namespace, Name: c.source.Name}}
+	// An edit brings the label again, as applying the same manifest would. Upstream turns it to "false"
+	// if it hears of the CatalogSource before it hears of the ConfigMap.
+	fill := func(written *corev1.ConfigMap) {
+		written.Data = data
+		if c.labelled {
+			metav1.SetMetaDataLabel(&written.ObjectMeta, "olm.managed", "true")
+		}
+	}
 	if c.configMapMade {
 		return world.Change(ctx, s.World, configMap, func(edited *corev1.ConfigMap) error {
-			edited.Data = data
+			fill(edited)
 			return nil
 		})
 	}
-	if c.labelled {
-		configMap.Labels = map[string]string{"olm.managed": "true"}
-	}
-	configMap.Data, c.configMapMade = data, true
+	c.configMapMade = true
+	fill(configMap)
 	return s.Create(ctx, configMap)
 }
 

@@ -68,6 +68,10 @@ func succeeded(bundle *fixtures.Bundle, count int) goal {
 	})
 }
 
+// watched returns the label without which upstream notices an edit of a ConfigMap only at its next
+// resync. A scenario reports that bug; here it would hide how fast the upgrade itself is.
+func watched() map[string]string { return map[string]string{"olm.managed": "true"} }
+
 // serveConfigMap offers bundles from a ConfigMap, and waits until the target is connected.
 func (r *rig) serveConfigMap(ctx context.Context, namespace string, bundles fixtures.Catalog) (*v1alpha1.CatalogSource, error) {
 	data, err := bundles.ConfigMapData()
@@ -75,9 +79,7 @@ func (r *rig) serveConfigMap(ctx context.Context, namespace string, bundles fixt
 		return nil, err
 	}
 	configMap := &corev1.ConfigMap{ObjectMeta: named(namespace, "editable"), Data: data}
-	// Without this label upstream notices an edit only at its next resync. A scenario reports that
-	// bug; here it would hide how fast the upgrade itself is.
-	configMap.Labels = map[string]string{"olm.managed": "true"}
+	configMap.Labels = watched()
 	source := &v1alpha1.CatalogSource{ObjectMeta: named(namespace, configMap.Name), Spec: v1alpha1.CatalogSourceSpec{
 		SourceType: v1alpha1.SourceTypeConfigmap, ConfigMap: configMap.Name,
 	}}
@@ -88,6 +90,7 @@ func (r *rig) serveConfigMap(ctx context.Context, namespace string, bundles fixt
 func (r *rig) edit(ctx context.Context, source *v1alpha1.CatalogSource, bundles fixtures.Catalog) error {
 	before := &corev1.ConfigMap{ObjectMeta: named(source.Namespace, source.Spec.ConfigMap)}
 	after := before.DeepCopy()
+	after.Labels = watched()
 	var err error
 	if after.Data, err = bundles.ConfigMapData(); err != nil {
 		return err
