@@ -42,21 +42,18 @@ const (
 func run(ctx context.Context, opts options, log logr.Logger) error {
 	cfg, err := loadConfig(opts.kubeconfig)
 	if err != nil {
-		return err
+		return fmt.Errorf("loading the kubeconfig: %w", err)
 	}
 	if err := preflight(ctx, cfg, opts.namespace); err != nil {
 		return err
 	}
-	mgr, err := newManager(cfg, opts, log)
+	base, err := newManager(cfg, opts, log)
 	if err != nil {
 		return fmt.Errorf("creating the manager: %w", err)
 	}
-	if err := addProbes(mgr); err != nil {
-		return fmt.Errorf("adding probes: %w", err)
-	}
-	if err := addControllers(mgr, opts); err != nil {
-		return fmt.Errorf("adding controllers: %w", err)
-	}
+	mgr := kube.NewManager(base)
+	addProbes(mgr)
+	addControllers(mgr, opts)
 	return mgr.Start(ctx)
 }
 
@@ -65,7 +62,7 @@ func loadConfig(kubeconfig string) (*rest.Config, error) {
 	rules.ExplicitPath = kubeconfig
 	cfg, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil).ClientConfig()
 	if err != nil {
-		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
+		return nil, err
 	}
 	cfg.QPS = -1 // API Priority and Fairness protects the server better than a client-side limit.
 	cfg.UserAgent = kube.Name
@@ -96,38 +93,32 @@ func newManager(cfg *rest.Config, opts options, log logr.Logger) (ctrl.Manager, 
 	})
 }
 
-func addProbes(mgr ctrl.Manager) error {
-	cachesSynced := func(req *http.Request) error {
+func addProbes(mgr *kube.Manager) {
+	mgr.Require(mgr.AddHealthzCheck("ping", healthz.Ping))
+	mgr.Require(mgr.AddReadyzCheck("caches", func(req *http.Request) error {
 		if !mgr.GetCache().WaitForCacheSync(req.Context()) {
 			return errors.New("the caches are not filled yet")
 		}
 		return nil
-	}
-	return errors.Join(
-		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("caches", cachesSynced),
-	)
+	}))
 }
 
 // addControllers registers every reconciler with the manager.
-func addControllers(mgr ctrl.Manager, opts options) error {
-	catalogs, err := catalogcache.Setup(mgr)
-	if err != nil {
-		return err
-	}
-	return errors.Join(
-		// From a catalog to an applied InstallPlan.
-		catalogsource.Setup(mgr, catalogs, opts.image),
-		subscription.Setup(mgr, catalogs, opts.namespace, opts.image),
-		installplan.Setup(mgr, opts.namespace),
-		grant.Setup(mgr, opts.namespace),
+func addControllers(mgr *kube.Manager, opts options) {
+	// From a catalog to an applied InstallPlan.
+	catalogs := catalogcache.Setup(mgr, opts.namespace)
+	catalogsource.Setup(mgr, catalogs, opts.image)
+	subscription.Setup(mgr, catalogs, opts.image)
+	grants := grant.Setup(mgr, opts.namespace)
+	installplan.Setup(mgr, grants)
 
-		// From a ClusterServiceVersion to a running operator.
-		operatorgroup.Setup(mgr),
-		csv.Setup(mgr, opts.namespace),
-		csvcopy.Setup(mgr),
-		operatorcondition.Setup(mgr),
-		operator.Setup(mgr),
-		packageserver.Setup(mgr, catalogs, opts.namespace, opts.packageServerAddress),
-	)
+	// From a ClusterServiceVersion to a running operator.
+	operatorgroup.Setup(mgr)
+	csv.Setup(mgr, grants)
+	csvcopy.Setup(mgr)
+	operatorcondition.Setup(mgr)
+	operator.Setup(mgr)
+	if opts.packageServerAddress != "" {
+		mgr.Require(packageserver.Setup(mgr, catalogs, opts.namespace, opts.packageServerAddress))
+	}
 }

@@ -38,62 +38,38 @@ func InTargets(record grant.Record, targets []string) []client.Object {
 				Name:      kube.HashedName(binding.Name, record.CSV, binding.Name),
 				Labels:    map[string]string{v1alpha1.CopiedLabelKey: record.CSV.Namespace},
 			}
-			objects = append(objects, roleWithBinding(meta, record.Roles[i].Rules, binding.Subjects)...)
+			rules := record.Roles[i].Rules
+			if target == metav1.NamespaceAll {
+				// An operator of all namespaces has to know which there are.
+				rules = append(slices.Clone(rules), rbacv1.PolicyRule{Verbs: readVerbs, APIGroups: []string{""}, Resources: []string{"namespaces"}})
+			}
+			objects = append(objects, kube.RoleWithBinding(meta, rules, binding.Subjects...)...)
 		}
 	}
 	return objects
-}
-
-func roleWithBinding(meta metav1.ObjectMeta, rules []rbacv1.PolicyRule, subjects []rbacv1.Subject) []client.Object {
-	if meta.Namespace != metav1.NamespaceAll {
-		return []client.Object{
-			&rbacv1.Role{ObjectMeta: meta, Rules: rules},
-			&rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: roleRef("Role", meta.Name), Subjects: subjects},
-		}
-	}
-	// An operator of all namespaces has to know which there are.
-	namespaces := rbacv1.PolicyRule{Verbs: readVerbs, APIGroups: []string{""}, Resources: []string{"namespaces"}}
-	return []client.Object{
-		&rbacv1.ClusterRole{ObjectMeta: meta, Rules: append(slices.Clone(rules), namespaces)},
-		&rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: roleRef("ClusterRole", meta.Name), Subjects: subjects},
-	}
 }
 
 // ForServer returns what a Deployment that serves webhooks or APIs needs: to
 // read its certificate and, for an API, to have its callers checked by the cluster.
 func ForServer(csv *v1alpha1.ClusterServiceVersion, record grant.Record, entry v1alpha1.StrategyDeploymentSpec) []client.Object {
 	pod := entry.Spec.Template.Spec
-	account := cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default")
-	if !isApprovedAccount(csv, record, account) {
+	account := kube.Account(csv.Namespace, cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default"))
+	if !isApprovedAccount(csv, record, account.Name) {
 		return nil
 	}
-	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: csv.Namespace, Name: account}}
 	service, secret := serving.ServiceName(entry.Name), serving.SecretName(entry.Name)
-
-	readSecret := rbacv1.PolicyRule{Verbs: []string{"get"}, APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: []string{secret}}
-	objects := roleWithBinding(metav1.ObjectMeta{Namespace: csv.Namespace, Name: secret}, []rbacv1.PolicyRule{readSecret}, subjects)
+	objects := kube.RoleWithBinding(metav1.ObjectMeta{Namespace: csv.Namespace, Name: secret}, kube.OneObject("", "secrets", secret, "get"), account)
 	if !slices.ContainsFunc(record.APIServices, func(api v1alpha1.APIServiceDescription) bool { return api.DeploymentName == entry.Name }) {
 		return objects
 	}
 	return append(objects,
-		&rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: service + "-system:auth-delegator"},
-			RoleRef:    roleRef("ClusterRole", "system:auth-delegator"),
-			Subjects:   subjects,
-		},
-		&rbacv1.RoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: service + "-auth-reader"},
-			RoleRef:    roleRef("Role", "extension-apiserver-authentication-reader"),
-			Subjects:   subjects,
-		})
+		kube.Binding(metav1.ObjectMeta{Name: service + "-system:auth-delegator"}, "system:auth-delegator", account),
+		kube.Binding(metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: service + "-auth-reader"}, "extension-apiserver-authentication-reader", account),
+	)
 }
 
 // isApprovedAccount holds for the plan's own accounts, and for any while the CSV is as the plan made it.
 func isApprovedAccount(csv *v1alpha1.ClusterServiceVersion, record grant.Record, account string) bool {
 	unedited := record.UID == csv.UID && csv.Generation == 1
 	return unedited || slices.ContainsFunc(record.ServiceAccounts, func(sa corev1.ServiceAccount) bool { return sa.Name == account })
-}
-
-func roleRef(kind, name string) rbacv1.RoleRef {
-	return rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: kind, Name: name}
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/grant"
+	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/operatorgroup"
 )
 
@@ -58,13 +59,13 @@ func (a API) Roles(config *operatorsv1.OLMConfig) []*rbacv1.ClusterRole {
 	if isCRD {
 		prefix = a.Definition.GetName()
 	}
-	role := func(suffix, level string, rule rbacv1.PolicyRule) *rbacv1.ClusterRole {
+	role := func(suffix, level string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
 		labels := map[string]string{
 			operatorgroup.AggregationLabel(operatorgroup.APIName(a.kind, a.version, a.group), level): "true",
 			"rbac.authorization.k8s.io/aggregate-to-" + level:                                        strconv.FormatBool(a.isAggregated(config)),
 		}
 		meta := metav1.ObjectMeta{Name: prefix + "-" + a.version + "-" + suffix, Labels: labels}
-		return &rbacv1.ClusterRole{ObjectMeta: meta, Rules: []rbacv1.PolicyRule{rule}}
+		return &rbacv1.ClusterRole{ObjectMeta: meta, Rules: rules}
 	}
 	allow := func(verbs ...string) rbacv1.PolicyRule {
 		return rbacv1.PolicyRule{Verbs: verbs, APIGroups: []string{a.group}, Resources: []string{a.plural}}
@@ -75,12 +76,7 @@ func (a API) Roles(config *operatorsv1.OLMConfig) []*rbacv1.ClusterRole {
 		role("view", "view", allow(readVerbs...)),
 	}
 	if isCRD {
-		roles = append(roles, role("crdview", "view", rbacv1.PolicyRule{
-			Verbs:         []string{"get"},
-			APIGroups:     []string{apiextensionsv1.GroupName},
-			Resources:     []string{"customresourcedefinitions"},
-			ResourceNames: []string{a.Definition.GetName()},
-		}))
+		roles = append(roles, role("crdview", "view", kube.OneObject(apiextensionsv1.GroupName, "customresourcedefinitions", prefix, "get")...))
 	}
 	return roles
 }

@@ -13,9 +13,8 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"google.golang.org/grpc/connectivity"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -39,6 +38,9 @@ type Catalog struct {
 
 // Cache holds the catalogs of the whole cluster.
 type Cache struct {
+	// GlobalNamespace holds the catalogs that every namespace can see.
+	GlobalNamespace string
+
 	client client.Reader
 
 	mu        sync.RWMutex
@@ -54,23 +56,22 @@ type entry struct {
 }
 
 // Setup returns a Cache that follows the cluster's CatalogSources once mgr starts.
-func Setup(mgr ctrl.Manager) (*Cache, error) {
-	c := &Cache{client: mgr.GetCache(), entries: map[client.ObjectKey]*entry{}}
-	return c, kube.NewController(mgr, "catalog-connection").
-		OnEveryReplica().
-		For(&v1alpha1.CatalogSource{}).
-		Owns(&corev1.Pod{}).
-		Complete(c.reconcile)
+func Setup(mgr *kube.Manager, globalNamespace string) *Cache {
+	c := &Cache{GlobalNamespace: globalNamespace, client: mgr.Client, entries: map[client.ObjectKey]*entry{}}
+	mgr.Controller("catalog-connection").OnEveryReplica().For(&v1alpha1.CatalogSource{}).Owns(&corev1.Pod{}).Complete(c.reconcile)
+	return c
 }
 
-// List returns the catalogs of a namespace, or of all if it is empty, sorted by namespace and name.
-func (c *Cache) List(ctx context.Context, namespace string) ([]Catalog, error) {
-	sources, err := kube.Find(ctx, c.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace))
+// VisibleFrom returns a namespace's own catalogs and then the global ones, each sorted by name.
+// The empty namespace sees all.
+func (c *Cache) VisibleFrom(ctx context.Context, namespace string) []Catalog {
+	sources := kube.Matches(ctx, c.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace))
+	slices.SortFunc(sources, kube.ByName)
 	catalogs := lists.Map(sources, c.Get)
-	slices.SortFunc(catalogs, func(a, b Catalog) int {
-		return cmp.Or(cmp.Compare(a.Source.Namespace, b.Source.Namespace), cmp.Compare(a.Source.Name, b.Source.Name))
-	})
-	return catalogs, err
+	if namespace == metav1.NamespaceAll || namespace == c.GlobalNamespace {
+		return catalogs
+	}
+	return append(catalogs, c.VisibleFrom(ctx, c.GlobalNamespace)...)
 }
 
 // Get returns what is known of source's registry.
@@ -95,40 +96,31 @@ func (c *Cache) OnChange(notify func(client.ObjectKey)) {
 // reconcile dials again whenever a catalog's address or its ready pods change, so
 // that a new pod is read at once and not when gRPC next retries.
 func (c *Cache) reconcile(ctx context.Context, req client.ObjectKey) error {
-	var catalogSource v1alpha1.CatalogSource
-	if err := c.client.Get(ctx, req, &catalogSource); apierrors.IsNotFound(err) {
+	source := kube.Peek[v1alpha1.CatalogSource](ctx, c.client, req.Namespace, req.Name)
+	if source == nil {
 		c.forget(req)
 		return nil
-	} else if err != nil {
-		return err
 	}
-	pods, err := registrypod.List(ctx, c.client, &catalogSource)
+	pods, err := registrypod.List(ctx, c.client, source)
 	if err != nil {
 		return err
 	}
-	var readyPods []types.UID
-	for _, pod := range pods {
-		if registrypod.IsServing(pod) && registrypod.IsReady(pod) {
-			readyPods = append(readyPods, pod.UID)
-		}
-	}
-	address, invalid := registrypod.Address(&catalogSource)
+	pods = lists.Filter(pods, func(pod *corev1.Pod) bool { return registrypod.IsServing(pod) && registrypod.IsReady(pod) })
+	address, invalid := registrypod.Address(source)
 
 	// The connection outlives this call. It ends with the catalog or the process.
-	connectionCtx, isNew := c.switchTo(context.WithoutCancel(ctx), &catalogSource, fmt.Sprint(address, invalid, readyPods))
-	if !isNew {
-		return nil
-	}
+	connectionCtx, isNew := c.switchTo(context.WithoutCancel(ctx), source, fmt.Sprint(address, invalid, lists.Map(pods, (*corev1.Pod).GetUID)))
 	report := func(state connectivity.State, content *Content, err error) {
 		c.publish(connectionCtx, req, Catalog{Address: address, State: state, Content: content, Err: err})
 	}
 	switch {
+	case !isNew:
 	case invalid != nil:
 		report(connectivity.Shutdown, nil, invalid)
-	case registrypod.IsNeeded(&catalogSource) && len(readyPods) == 0:
+	case registrypod.IsNeeded(source) && len(pods) == 0:
 		report(connectivity.TransientFailure, nil, errNoReadyPod)
 	default:
-		go follow(connectionCtx, address, !registrypod.IsNeeded(&catalogSource), report)
+		go follow(connectionCtx, address, !registrypod.IsNeeded(source), report)
 	}
 	return nil
 }

@@ -11,7 +11,6 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/metadata/metadatainformer"
 	toolscache "k8s.io/client-go/tools/cache"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -31,11 +30,6 @@ type configMapWatch struct {
 	name     string
 	informer toolscache.SharedIndexInformer
 	stop     context.CancelFunc
-}
-
-func newConfigMapWatches(mgr ctrl.Manager) (*configMapWatches, error) {
-	metadataClient, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	return &configMapWatches{client: metadataClient, byCatalog: map[client.ObjectKey]configMapWatch{}}, err
 }
 
 // start ties w to the controller.

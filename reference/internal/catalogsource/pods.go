@@ -71,7 +71,7 @@ func (r *reconciler) ensurePods(ctx context.Context, source *v1alpha1.CatalogSou
 			return 0, err
 		}
 	}
-	if err := r.removePods(ctx, roles.surplus); err != nil {
+	if err := kube.Remove(ctx, r.client, roles.surplus...); err != nil {
 		return 0, err
 	}
 
@@ -125,11 +125,4 @@ func (r *reconciler) createPod(ctx context.Context, source *v1alpha1.CatalogSour
 	}
 	// A status that quoted each new name would change, and so be reconciled, without end.
 	return errors.New("cannot create the registry pod: " + strings.ReplaceAll(err.Error(), pod.Name, pod.GenerateName))
-}
-
-func (r *reconciler) removePods(ctx context.Context, pods []*corev1.Pod) (err error) {
-	for _, pod := range pods {
-		err = errors.Join(err, r.client.Remove(ctx, pod))
-	}
-	return err
 }

@@ -11,15 +11,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
+	"k8s.io/client-go/metadata"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
+	"github.com/olmconform/olmconform/reference/internal/helperpod"
 	"github.com/olmconform/olmconform/reference/internal/kube"
-	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 )
 
@@ -31,17 +30,16 @@ type reconciler struct {
 }
 
 // Setup adds the CatalogSource controller. image holds olm-reference.
-func Setup(mgr ctrl.Manager, catalogs *catalogcache.Cache, image string) error {
-	configMaps, err := newConfigMapWatches(mgr)
-	if err != nil {
-		return err
-	}
-	r := &reconciler{client: kube.NewClient(mgr), catalogs: catalogs, configMaps: configMaps, image: image}
-	return kube.NewController(mgr, "catalogsource").
+func Setup(mgr *kube.Manager, catalogs *catalogcache.Cache, image string) {
+	metadataClient, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	mgr.Require(err)
+	configMaps := &configMapWatches{client: metadataClient, byCatalog: map[client.ObjectKey]configMapWatch{}}
+	r := &reconciler{client: mgr.Client, catalogs: catalogs, configMaps: configMaps, image: image}
+	mgr.Controller("catalogsource").
 		For(&v1alpha1.CatalogSource{}).
 		Owns(&corev1.Pod{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}).
 		Watches(&corev1.Namespace{}, r.catalogsOfNamespace, predicate.LabelChangedPredicate{}).
-		Watches(&corev1.ServiceAccount{}, r.catalogsOfAccount).
+		Watches(&corev1.ServiceAccount{}, kube.Beside(r.client, &v1alpha1.CatalogSource{})). // A catalog may use one that it does not own.
 		Follows(configMaps.start).
 		Follows(func(_ context.Context, enqueue func(client.ObjectKey)) { catalogs.OnChange(enqueue) }).
 		CompleteTimed(r.reconcile)
@@ -52,25 +50,14 @@ func (r *reconciler) catalogsOfNamespace(ctx context.Context, namespace client.O
 	return kube.Keys(kube.Matches(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace.GetName())))
 }
 
-// catalogsOfAccount goes by name, because a catalog may use an account that it does not own.
-func (r *reconciler) catalogsOfAccount(ctx context.Context, account client.Object) []client.ObjectKey {
-	sources := kube.Matches(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(account.GetNamespace()))
-	return kube.Keys(lists.Filter(sources, func(source *v1alpha1.CatalogSource) bool {
-		return registrypod.ServiceAccountName(source) == account.GetName()
-	}))
-}
-
 func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
-	before := &v1alpha1.CatalogSource{}
-	if err := r.client.Get(ctx, req, before); apierrors.IsNotFound(err) || before.DeletionTimestamp != nil {
+	before := kube.Peek[v1alpha1.CatalogSource](ctx, r.client, req.Namespace, req.Name)
+	if before == nil || before.DeletionTimestamp != nil {
 		r.configMaps.stop(req)
 		return 0, nil
-	} else if err != nil {
-		return 0, err
 	}
 	source := before.DeepCopy()
 	source.SetError("", nil)
-
 	nextPoll, err := r.serve(ctx, source)
 	if kube.IsRace(err) {
 		return 0, err
@@ -80,12 +67,10 @@ func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.
 	}
 	reportConnection(&source.Status, r.catalogs.Get(source))
 	if source.Status.Reason != "" && source.Status.Reason != before.Status.Reason {
-		r.client.Events.Eventf(source, nil, corev1.EventTypeWarning, string(source.Status.Reason), "Serve", "%.1000s", source.Status.Message)
+		r.client.Warn(source, string(source.Status.Reason), "Serve", source.Status.Message)
 	}
-	if err := errors.Join(err, r.updateStatus(ctx, before, source)); err != nil {
-		return 0, err
-	}
-	return nextPoll, nil
+	// Untyped, because the reply holds the spec, and an empty updateStrategy makes the typed decoder panic.
+	return nextPoll, errors.Join(err, client.IgnoreNotFound(r.client.UpdateStatus(ctx, kube.Untyped(before), kube.Untyped(source))))
 }
 
 // serve makes the cluster run what source asks for, and returns the time until its
@@ -105,18 +90,18 @@ func (r *reconciler) serve(ctx context.Context, source *v1alpha1.CatalogSource) 
 		return 0, r.removeRegistry(ctx, source)
 	}
 
-	namespace, err := kube.Peek[corev1.Namespace](ctx, r.client, "", source.Namespace)
-	if namespace == nil || namespace.DeletionTimestamp != nil {
-		return 0, err
+	namespace := kube.ActiveNamespace(ctx, r.client, source.Namespace)
+	if namespace == nil {
+		return 0, nil
 	}
 	account, err := r.ensureSupport(ctx, source)
 	if err != nil {
 		return 0, err
 	}
 	reportService(source)
-	return r.ensurePods(ctx, source, registrypod.New(source, registrypod.Environment{
-		Image: r.image, NamespaceLabels: namespace.Labels, PullSecrets: pullSecrets(source, account),
-	}))
+	// A pod with pull secrets of its own does not inherit its account's.
+	secrets := helperpod.WithPullSecrets(account.ImagePullSecrets, source.Spec.Secrets)
+	return r.ensurePods(ctx, source, registrypod.New(source, registrypod.Environment{Image: r.image, NamespaceLabels: namespace.Labels, PullSecrets: secrets}))
 }
 
 // followConfigMap records which version of its ConfigMap source has to serve.
@@ -154,15 +139,4 @@ func reportConnection(status *v1alpha1.CatalogSourceStatus, catalog catalogcache
 			Address: catalog.Address, LastObservedState: catalog.State.String(), LastConnectTime: metav1.Now(),
 		}
 	}
-}
-
-// updateStatus writes untyped, because the reply holds the spec, and an empty
-// updateStrategy makes the typed decoder panic.
-func (r *reconciler) updateStatus(ctx context.Context, before, after *v1alpha1.CatalogSource) error {
-	known, knownErr := kube.Untyped(before)
-	wanted, wantedErr := kube.Untyped(after)
-	if err := errors.Join(knownErr, wantedErr); err != nil {
-		return err
-	}
-	return client.IgnoreNotFound(r.client.UpdateStatus(ctx, known, wanted))
 }

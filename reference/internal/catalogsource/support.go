@@ -9,12 +9,14 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/helperpod"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 	"github.com/olmconform/olmconform/reference/internal/unpack"
 )
@@ -25,32 +27,54 @@ const secretsAnnotation = "olmconform.io/pull-secrets"
 
 // ensureSupport maintains everything around a registry pod, and returns the pod's account.
 func (r *reconciler) ensureSupport(ctx context.Context, source *v1alpha1.CatalogSource) (*corev1.ServiceAccount, error) {
+	claim := kube.OwnedBy(source)
 	account := &corev1.ServiceAccount{ObjectMeta: named(source, registrypod.ServiceAccountName(source))}
-	err := r.client.EnsureOwned(ctx, source, account, func() { setPullSecrets(account, source.Spec.Secrets) })
-	if errors.Is(err, kube.ErrForeign) && !registrypod.UsesConfigMap(source) {
-		err = nil // An account that the user prepared under the catalog's name is used as it is.
-	}
-	if err == nil && registrypod.UsesConfigMap(source) {
-		err = r.client.EnsureConfigMapAccess(ctx, source, account, kube.ConfigMapAccess{
-			ConfigMap: source.Spec.ConfigMap, Verbs: []string{"get"},
-			Role: source.Name + "-configmap-reader", Binding: source.Name + "-server-configmap-reader",
-		})
-	}
-	if err != nil {
+	err := r.client.Ensure(ctx, account, func() error {
+		if err := claim(account); err != nil {
+			return err
+		}
+		setPullSecrets(account, source.Spec.Secrets)
+		return nil
+	})
+	// An image catalog uses as it is an account that the user prepared under its name.
+	if err != nil && (!errors.Is(err, kube.ErrForeign) || registrypod.UsesConfigMap(source)) {
 		return nil, err
 	}
-	service := &corev1.Service{ObjectMeta: named(source, registrypod.Service(source).ServiceName)}
-	err = r.client.EnsureOwned(ctx, source, service, func() {
-		service.Spec.Type = corev1.ServiceTypeClusterIP
-		service.Spec.Selector = registrypod.Selector(source)
-		service.Spec.Ports = []corev1.ServicePort{{
-			Name: "grpc", Protocol: corev1.ProtocolTCP, Port: registrypod.Port, TargetPort: intstr.FromInt32(registrypod.Port),
-		}}
-	})
-	return account, errors.Join(err,
-		r.ensurePolicy(ctx, source, "-grpc-server", serverPolicy(source)),
-		r.ensurePolicy(ctx, source, "-unpack-bundles", unpackPolicy()),
-	)
+	return account, r.client.Converge(ctx, claim, supportOf(source)...)
+}
+
+// supportOf returns the Service, NetworkPolicies and RBAC of source's pods.
+func supportOf(source *v1alpha1.CatalogSource) []client.Object {
+	port := intstr.FromInt32(registrypod.Port)
+	service := &corev1.Service{ObjectMeta: named(source, registrypod.Service(source).ServiceName), Spec: corev1.ServiceSpec{
+		Type:     corev1.ServiceTypeClusterIP,
+		Selector: registrypod.Selector(source),
+		Ports:    []corev1.ServicePort{{Name: "grpc", Protocol: corev1.ProtocolTCP, Port: registrypod.Port, TargetPort: port}},
+	}}
+	server, unpacker := denyAll(source, "-grpc-server"), denyAll(source, "-unpack-bundles")
+	server.Spec.PodSelector.MatchLabels = registrypod.Selector(source)
+	server.Spec.Ingress = []networkingv1.NetworkPolicyIngressRule{{Ports: []networkingv1.NetworkPolicyPort{{Protocol: new(corev1.ProtocolTCP), Port: &port}}}}
+	unpacker.Spec.PodSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
+		{Key: unpack.Label, Operator: metav1.LabelSelectorOpExists},
+		{Key: kube.ManagedLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{"true"}},
+	}
+	// No rule can name the API server on every cluster, so a pod that needs it may go anywhere.
+	anywhere := []networkingv1.NetworkPolicyEgressRule{{}}
+	unpacker.Spec.Egress = anywhere
+	if !registrypod.UsesConfigMap(source) {
+		return []client.Object{service, server, unpacker}
+	}
+	server.Spec.Egress = anywhere
+	role := &rbacv1.Role{ObjectMeta: named(source, source.Name+"-configmap-reader"), Rules: kube.OneObject("", "configmaps", source.Spec.ConfigMap, "get")}
+	binding := kube.Binding(named(source, source.Name+"-server-configmap-reader"), role.Name, kube.Account(source.Namespace, registrypod.ServiceAccountName(source)))
+	return []client.Object{role, binding, service, server, unpacker}
+}
+
+func denyAll(source *v1alpha1.CatalogSource, suffix string) *networkingv1.NetworkPolicy {
+	return &networkingv1.NetworkPolicy{
+		ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name + suffix, Labels: registrypod.Selector(source)},
+		Spec:       networkingv1.NetworkPolicySpec{PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress}},
+	}
 }
 
 func setPullSecrets(account *corev1.ServiceAccount, names []string) {
@@ -65,58 +89,10 @@ func setPullSecrets(account *corev1.ServiceAccount, names []string) {
 	}
 }
 
-// pullSecrets repeats the account's secrets, which a pod with secrets of its own does not inherit.
-func pullSecrets(source *v1alpha1.CatalogSource, account *corev1.ServiceAccount) []corev1.LocalObjectReference {
-	return helperpod.WithPullSecrets(account.ImagePullSecrets, source.Spec.Secrets)
-}
-
-func (r *reconciler) ensurePolicy(ctx context.Context, source *v1alpha1.CatalogSource, suffix string, spec networkingv1.NetworkPolicySpec) error {
-	policy := &networkingv1.NetworkPolicy{ObjectMeta: named(source, source.Name+suffix)}
-	return r.client.EnsureOwned(ctx, source, policy, func() {
-		policy.Labels = kube.Merge(policy.Labels, registrypod.Selector(source))
-		policy.Spec = spec
-		policy.Spec.PolicyTypes = []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress}
-	})
-}
-
-// anywhere allows all egress, since no rule can name the API server on every cluster.
-func anywhere() []networkingv1.NetworkPolicyEgressRule {
-	return []networkingv1.NetworkPolicyEgressRule{{}}
-}
-
-func serverPolicy(source *v1alpha1.CatalogSource) networkingv1.NetworkPolicySpec {
-	grpc := networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(registrypod.Port))}
-	spec := networkingv1.NetworkPolicySpec{
-		PodSelector: metav1.LabelSelector{MatchLabels: registrypod.Selector(source)},
-		Ingress:     []networkingv1.NetworkPolicyIngressRule{{Ports: []networkingv1.NetworkPolicyPort{grpc}}},
-	}
-	if registrypod.UsesConfigMap(source) {
-		spec.Egress = anywhere()
-	}
-	return spec
-}
-
-func unpackPolicy() networkingv1.NetworkPolicySpec {
-	return networkingv1.NetworkPolicySpec{
-		PodSelector: metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-			{Key: unpack.Label, Operator: metav1.LabelSelectorOpExists},
-			{Key: kube.ManagedLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{"true"}},
-		}},
-		Egress: anywhere(),
-	}
-}
-
 // removeRegistry stops the registry of a catalog that no longer asks for one.
 func (r *reconciler) removeRegistry(ctx context.Context, source *v1alpha1.CatalogSource) error {
-	pods, err := registrypod.List(ctx, r.client, source)
-	if err != nil {
-		return err
-	}
-	service, err := kube.Peek[corev1.Service](ctx, r.client, source.Namespace, registrypod.Service(source).ServiceName)
-	if service != nil && kube.IsOwnedBy(service, source) {
-		err = r.client.Remove(ctx, service)
-	}
-	return errors.Join(err, r.removePods(ctx, pods))
+	managed := kube.MatchesEach(ctx, r.client, []client.Object{&corev1.Service{}, &corev1.Pod{}}, client.InNamespace(source.Namespace))
+	return kube.Remove(ctx, r.client, lists.Filter(managed, func(obj client.Object) bool { return kube.IsOwnedBy(obj, source) })...)
 }
 
 func named(source client.Object, name string) metav1.ObjectMeta {

@@ -15,7 +15,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -38,38 +37,26 @@ type reconciler struct {
 	requirements *requirement.Checker
 }
 
-// Setup adds the controller of CSVs. namespace is the controller's own, which holds plans' records.
-func Setup(mgr ctrl.Manager, namespace string) error {
-	checker, err := requirement.NewChecker(mgr)
-	if err != nil {
-		return err
-	}
-	c := kube.NewClient(mgr)
-	r := reconciler{client: c, grants: grant.Store{Client: c, Namespace: namespace}, requirements: checker}
-
+// Setup adds the controller of CSVs.
+func Setup(mgr *kube.Manager, grants grant.Store) {
+	r := reconciler{client: mgr.Client, grants: grants, requirements: requirement.NewChecker(mgr)}
 	owner := kube.ForLabelledOwner(v1alpha1.ClusterServiceVersionKind)
+	kube.IndexEach(mgr, componentKinds, byOwner, func(obj client.Object) []string {
+		return lists.Map(owner(context.Background(), obj), client.ObjectKey.String)
+	})
 	// OLMConfig has no namespace, so for it these are all CSVs.
 	neighbours := func(ctx context.Context, obj client.Object) []client.ObjectKey { return r.in(ctx, obj.GetNamespace()) }
-	controller := kube.NewController(mgr, "clusterserviceversion").
+	controller := mgr.Controller("clusterserviceversion").
 		Watches(&clusterServiceVersion{}, neighbours, kube.NotCopies).
-		Watches(&v1alpha1.Subscription{}, neighbours).
-		Watches(&v1alpha1.InstallPlan{}, neighbours).
-		Watches(&operatorsv2.OperatorCondition{}, neighbours).
+		WatchesEach([]client.Object{&v1alpha1.Subscription{}, &v1alpha1.InstallPlan{}, &operatorsv2.OperatorCondition{}}, neighbours).
 		Watches(&operatorsv1.OLMConfig{}, neighbours, predicate.GenerationChangedPredicate{}).
 		Watches(&operatorsv1.OperatorGroup{}, r.affectedByGroup).
 		Watches(&corev1.Namespace{}, r.targeting).
 		Watches(&rbacv1.ClusterRole{}, r.providersOfRole).
 		Watches(&corev1.ConfigMap{}, owner). // A plan's record.
 		WatchesEach(componentKinds, owner)
-	checker.Watch(controller)
-	return errors.Join(kube.IndexEach(mgr, componentKinds, byOwner, ownerKey), controller.CompleteTimed(r.reconcile))
-}
-
-func ownerKey(obj client.Object) []string {
-	if owner, ok := kube.LabelledOwner(obj, v1alpha1.ClusterServiceVersionKind); ok {
-		return []string{owner.String()}
-	}
-	return nil
+	r.requirements.Watch(controller)
+	controller.CompleteTimed(r.reconcile)
 }
 
 func (r reconciler) in(ctx context.Context, namespace string) []client.ObjectKey {
@@ -109,9 +96,9 @@ type outcome struct {
 }
 
 func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
-	csv := &clusterServiceVersion{}
-	if err := r.client.Get(ctx, req, csv); err != nil || kube.IsCopy(csv) || r.client.IsSuperseded(csv) {
-		return 0, client.IgnoreNotFound(err)
+	csv := kube.Original(ctx, r.client, req.Namespace, req.Name).DeepCopy()
+	if csv == nil || r.client.IsSuperseded(csv) {
+		return 0, nil
 	}
 	if csv.DeletionTimestamp != nil {
 		return 0, r.finalize(ctx, csv)
@@ -139,7 +126,7 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.D
 		return 0, err
 	}
 	if before.Status.Phase == deleting {
-		return 0, r.client.Remove(ctx, csv)
+		return 0, kube.Remove(ctx, r.client, csv)
 	}
 	return nextVisit(csv.Status, result.recheck, time.Now()), nil
 }
@@ -184,7 +171,12 @@ func (r reconciler) advance(ctx context.Context, f facts) (outcome, error) {
 		return outcome{}, nil
 	}
 	if held != nil && (held.phase == replacing || held.phase == deleting) {
-		return outcome{states: []state{*held}}, r.tendUntilReplaced(ctx, f)
+		var err error
+		if f.isStillInCharge() {
+			// It is kept running while its successor is held, and a refusal changes nothing for a CSV that is leaving.
+			_, err = r.install(ctx, f)
+		}
+		return outcome{states: []state{*held}}, err
 	}
 	f.csv.Status.RequirementStatus = f.requirements.Statuses
 	if held != nil {
@@ -192,33 +184,13 @@ func (r reconciler) advance(ctx context.Context, f facts) (outcome, error) {
 	}
 	if f.isUpgradeAhead() {
 		// An upgrade cannot be taken back, so the cache is not good enough for the last word on it.
-		condition, err := kube.Peek[operatorsv2.OperatorCondition](ctx, r.client.Live, f.csv.Namespace, f.ancestors[0].Name)
+		condition := &operatorsv2.OperatorCondition{}
+		err := client.IgnoreNotFound(r.client.Live.Get(ctx, client.ObjectKeyFromObject(f.ancestors[0]), condition))
 		if objection := operatorcondition.Objection(condition); objection != "" || err != nil {
 			return outcome{states: []state{{pending, v1alpha1.CSVReasonOperatorConditionNotUpgradeable, objection}}}, err
 		}
 	}
-	i, err := r.newInstaller(ctx, f)
-	if err != nil {
-		return outcome{}, err
-	}
-	if err := i.install(ctx); err != nil {
-		return explain(err)
-	}
-	return outcome{progress(f.csv.Status, i.rollout, time.Now()), i.incomplete}, nil
-}
-
-// tendUntilReplaced keeps an operator running while its successor is held, which
-// may be for as long as the operator itself says that it is not upgradeable.
-func (r reconciler) tendUntilReplaced(ctx context.Context, f facts) error {
-	if !f.isStillInCharge() {
-		return nil
-	}
-	i, err := r.newInstaller(ctx, f)
-	if err == nil {
-		// The successor may take over at any moment, and a refusal changes nothing for a CSV that is leaving.
-		_, err = explain(i.install(ctx))
-	}
-	return err
+	return r.install(ctx, f)
 }
 
 // explain turns a component that was refused into the CSV's failure. Other errors pass, and are retried.

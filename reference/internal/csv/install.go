@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
-	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,10 +19,8 @@ import (
 
 // installer makes one pass over the components of a CSV that may run.
 type installer struct {
-	csv       *clusterServiceVersion
-	ancestors []*clusterServiceVersion
-	group     *operatorsv1.OperatorGroup
-	record    grant.Record
+	facts
+	record grant.Record
 	// own has the controller's rights, and scoped those of the group's ServiceAccount if it names one.
 	own, scoped kube.Client
 
@@ -33,20 +31,22 @@ type installer struct {
 	incomplete bool
 }
 
-func (r reconciler) newInstaller(ctx context.Context, f facts) (*installer, error) {
-	record, err := r.grants.Get(ctx, f.csv)
-	if err != nil {
-		return nil, err
-	}
+// install applies the components of a CSV that may run, and returns where that leaves it.
+func (r reconciler) install(ctx context.Context, f facts) (outcome, error) {
+	record, recordErr := r.grants.Get(ctx, f.csv)
 	scoped, err := r.client.As(f.group.Namespace, f.group.Spec.ServiceAccountName)
-	return &installer{
-		csv: f.csv, ancestors: f.ancestors, group: f.group, record: record,
-		own: r.client, scoped: scoped, wanted: sets.New[corev1.ObjectReference](),
-	}, err
+	if err := cmp.Or(recordErr, err); err != nil {
+		return outcome{}, err
+	}
+	i := &installer{facts: f, record: record, own: r.client, scoped: scoped, wanted: sets.New[corev1.ObjectReference]()}
+	if err := i.applyAll(ctx); err != nil {
+		return explain(err)
+	}
+	return outcome{progress(f.csv.Status, i.rollout, time.Now()), i.incomplete}, nil
 }
 
-// install applies what a pod needs before the pod, and what calls it afterwards.
-func (i *installer) install(ctx context.Context) error {
+// applyAll applies what a pod needs before the pod, and what calls it afterwards.
+func (i *installer) applyAll(ctx context.Context) error {
 	if err := i.checkAPIServices(ctx); err != nil {
 		return err
 	}
@@ -73,10 +73,7 @@ func (i *installer) install(ctx context.Context) error {
 }
 
 func (i *installer) deploy(ctx context.Context, entry v1alpha1.StrategyDeploymentSpec, certificate *corev1.Secret) error {
-	cached, err := kube.Peek[appsv1.Deployment](ctx, i.own, i.csv.Namespace, entry.Name)
-	if err != nil {
-		return err
-	}
+	cached := kube.Peek[appsv1.Deployment](ctx, i.own, i.csv.Namespace, entry.Name)
 	want, err := i.render(ctx, i.own, entry, certificate)
 	if err == nil && (cached == nil || !deployment.IsCurrent(cached, want)) {
 		// No revision may go out with a config that the cache has yet to hear of.
@@ -86,13 +83,14 @@ func (i *installer) deploy(ctx context.Context, entry v1alpha1.StrategyDeploymen
 		return err
 	}
 
-	live := blank(want)
+	live := kube.Blank(want)
 	var generation int64
-	err = i.apply(ctx, live, func() error {
+	err = i.ensure(ctx, live, func() error {
 		if generation = live.Generation; exists(live) && deployment.MustRecreate(live, want) {
 			return i.recreate(ctx, live, want)
 		}
 		deployment.Update(live, want)
+		own(live, i.csv) // The CSV's labels for its Deployment do not get to name another owner.
 		return nil
 	})
 	if err != nil {
@@ -115,7 +113,7 @@ func (i *installer) render(ctx context.Context, reader client.Reader, entry v1al
 // it or, since a status can lag or be lost, the one whose package it was installed for.
 func configOf(csv *clusterServiceVersion, subscriptions []*v1alpha1.Subscription) *v1alpha1.SubscriptionConfig {
 	var config *v1alpha1.SubscriptionConfig
-	slices.SortFunc(subscriptions, func(a, b *v1alpha1.Subscription) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(subscriptions, kube.ByName)
 	for _, sub := range subscriptions {
 		if sub.Spec == nil {
 			continue
@@ -133,7 +131,7 @@ func configOf(csv *clusterServiceVersion, subscriptions []*v1alpha1.Subscription
 // recreate replaces a Deployment that cannot be updated to want, once want is
 // known to be valid. It ends the pass, whose picture of the Deployment is then out of date.
 func (i *installer) recreate(ctx context.Context, live, want *appsv1.Deployment) error {
-	fresh := blank(want)
+	fresh := kube.Blank(want)
 	deployment.Update(fresh, want)
 	own(fresh, i.csv)
 	fresh.Labels[kube.ManagedLabel] = "true"
@@ -141,7 +139,7 @@ func (i *installer) recreate(ctx context.Context, live, want *appsv1.Deployment)
 	if err := i.scoped.Create(ctx, fresh.DeepCopy(), client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
 		return err
 	}
-	if err := i.scoped.Remove(ctx, live); err != nil {
+	if err := kube.Remove(ctx, i.scoped, live); err != nil {
 		return err
 	}
 	return cmp.Or[error](i.scoped.Create(ctx, fresh), kube.ErrStale)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
 type clusterServiceVersion = v1alpha1.ClusterServiceVersion
@@ -21,7 +23,7 @@ func lineageOf(csv *clusterServiceVersion, all []*clusterServiceVersion) lineage
 	rest := slices.DeleteFunc(slices.Clone(all), func(other *clusterServiceVersion) bool {
 		return other.Name == csv.Name || other.DeletionTimestamp != nil
 	})
-	slices.SortFunc(rest, func(a, b *clusterServiceVersion) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(rest, kube.ByName)
 
 	// Each CSV is taken at most once, so a cycle ends the walk.
 	follow := func(linked func(from, to *clusterServiceVersion) bool) []*clusterServiceVersion {

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/serving"
 )
@@ -39,14 +40,7 @@ func prune(ctx context.Context, c kube.Client, csv *clusterServiceVersion, keep 
 }
 
 func removeApplied(ctx context.Context, c kube.Client, csv *clusterServiceVersion, components []client.Object) error {
-	for _, obj := range components {
-		if isApplied(obj, csv) {
-			if err := c.Remove(ctx, obj); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return kube.Remove(ctx, c, lists.Filter(components, func(obj client.Object) bool { return isApplied(obj, csv) })...)
 }
 
 // withdraw takes from a CSV that is held what it must not keep meanwhile: rights
@@ -112,8 +106,9 @@ func (r reconciler) resetConversions(ctx context.Context, csv *clusterServiceVer
 		if serving.Converter(csv, owned.Name) == "" || slices.ContainsFunc(neighbours, inherits) {
 			continue
 		}
-		crd, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, r.client.Live, "", owned.Name)
-		if crd != nil && serving.ConvertsThrough(crd, csv) {
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		err := client.IgnoreNotFound(r.client.Live.Get(ctx, client.ObjectKey{Name: owned.Name}, crd))
+		if serving.ConvertsThrough(crd, csv) {
 			err = setConversion(ctx, r.client, crd, &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter})
 		}
 		if err != nil {

@@ -5,26 +5,19 @@ import (
 	"errors"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/access"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // grantInTargets gives the operator its approved permissions wherever its group points it.
 func (i *installer) grantInTargets(ctx context.Context) error {
-	var targets []string
-	for _, name := range i.group.Status.Namespaces {
-		namespace, err := kube.Peek[corev1.Namespace](ctx, i.own, "", name)
-		if err != nil {
-			return err
-		}
-		if name == metav1.NamespaceAll || (namespace != nil && namespace.DeletionTimestamp == nil) {
-			targets = append(targets, name)
-		}
-	}
+	targets := lists.Filter(i.group.Status.Namespaces, func(name string) bool {
+		return name == metav1.NamespaceAll || kube.ActiveNamespace(ctx, i.own, name) != nil
+	})
 	return i.grant(ctx, access.InTargets(i.record, targets))
 }
 
@@ -32,15 +25,15 @@ func (i *installer) grantInTargets(ctx context.Context) error {
 // give is left out with a warning: the controller does not give it instead.
 func (i *installer) grant(ctx context.Context, objects []client.Object) error {
 	for _, obj := range objects {
-		_, err := i.converge(ctx, obj)
+		err := i.apply(ctx, obj)
 		if errors.Is(err, kube.ErrForeign) && obj.GetNamespace() != i.csv.Namespace && !kube.IsCopy(obj) {
 			// Upstream's names for a server's bindings are the same in every namespace.
 			obj.SetName(obj.GetName() + "-" + i.csv.Namespace)
-			_, err = i.converge(ctx, obj)
+			err = i.apply(ctx, obj)
 		}
 		if isDenied(err) {
 			i.incomplete = true
-			i.own.Events.Eventf(i.csv, nil, corev1.EventTypeWarning, "RightsNotGranted", "Grant", "%.1000s", err.Error())
+			i.own.Warn(i.csv, "RightsNotGranted", "Grant", err.Error())
 		} else if err != nil {
 			return err
 		}
@@ -51,26 +44,22 @@ func (i *installer) grant(ctx context.Context, objects []client.Object) error {
 // grantToUsers makes the roles for using the operator's APIs. They are bound to
 // no one, and cover only APIs that the plan was able to install.
 func (i *installer) grantToUsers(ctx context.Context) error {
-	config, err := kube.Peek[operatorsv1.OLMConfig](ctx, i.own, "", kube.ConfigName)
-	if err != nil {
-		return err
-	}
+	config := kube.Peek[operatorsv1.OLMConfig](ctx, i.own, "", kube.ConfigName)
 	for _, api := range access.APIs(i.csv, i.record) {
 		err := i.own.Get(ctx, client.ObjectKeyFromObject(api.Definition), api.Definition, client.UnsafeDisableDeepCopy)
 		if err != nil {
 			return client.IgnoreNotFound(err) // Its arrival brings another pass.
 		}
-		for _, want := range api.Roles(config) {
-			role := blank(want)
-			err := i.own.Ensure(ctx, role, func() error {
-				if exists(role) && !kube.IsOwnedBy(role, api.Definition) {
-					return kube.ErrForeign
-				}
-				kube.AddOwner(role, api.Definition)
-				role.Labels, role.Rules = kube.Merge(role.Labels, want.Labels), want.Rules
-				return nil
-			})
-			if err != nil && !errors.Is(err, kube.ErrForeign) {
+		// The CSV chooses the roles' names, so it must not take over one that merely has no owner.
+		claim := func(live client.Object) error {
+			if exists(live) && !kube.IsOwnedBy(live, api.Definition) {
+				return kube.ErrForeign
+			}
+			kube.AddOwner(live, api.Definition)
+			return nil
+		}
+		for _, role := range api.Roles(config) {
+			if err := i.own.Converge(ctx, claim, role); err != nil && !errors.Is(err, kube.ErrForeign) {
 				return err
 			}
 		}

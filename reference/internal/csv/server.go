@@ -25,12 +25,10 @@ import (
 // checkAPIServices stops a CSV that claims someone else's API before anything is made for it.
 func (i *installer) checkAPIServices(ctx context.Context) error {
 	for _, api := range i.csv.Spec.APIServiceDefinitions.Owned {
-		live, err := kube.Peek[apiregistrationv1.APIService](ctx, i.own, "", api.GetName())
-		if live != nil {
-			err = i.checkOwner(ctx, live)
-		}
-		if err != nil {
-			return err
+		if live := kube.Peek[apiregistrationv1.APIService](ctx, i.own, "", api.GetName()); live != nil {
+			if err := i.checkOwner(ctx, live); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -43,7 +41,7 @@ func (i *installer) prepareServer(ctx context.Context, entry v1alpha1.StrategyDe
 	if service == nil {
 		return nil, nil
 	}
-	if _, err := i.converge(ctx, service); err != nil {
+	if err := i.apply(ctx, service); err != nil {
 		return nil, err
 	}
 	if err := i.grant(ctx, access.ForServer(i.csv, i.record, entry)); err != nil {
@@ -52,7 +50,7 @@ func (i *installer) prepareServer(ctx context.Context, entry v1alpha1.StrategyDe
 
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: i.csv.Namespace, Name: serving.SecretName(entry.Name)}}
 	var term certs.Term
-	err := i.apply(ctx, secret, func() (err error) {
+	err := i.ensure(ctx, secret, func() (err error) {
 		old := secret.Data
 		term, err = certs.Refresh(secret, service.Name, time.Now())
 		i.rollout.rotated = i.rollout.rotated || (old != nil && !equality.Semantic.DeepEqual(old, secret.Data))
@@ -92,8 +90,7 @@ func (i *installer) registerWebhook(ctx context.Context, webhook v1alpha1.Webhoo
 		return err
 	}
 	webhook.Rules = serving.Confine(i.csv, webhook.Rules, i.record.Webhooks)
-	_, err = i.converge(ctx, serving.Admission(i.csv.Namespace, webhook, targets, caBundle))
-	return err
+	return i.apply(ctx, serving.Admission(i.csv.Namespace, webhook, targets, caBundle))
 }
 
 func (i *installer) registerAPI(ctx context.Context, api v1alpha1.APIServiceDescription, caBundle []byte) error {
@@ -101,21 +98,17 @@ func (i *installer) registerAPI(ctx context.Context, api v1alpha1.APIServiceDesc
 	if config := configOf(i.csv, kube.Matches(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))); config != nil {
 		want.Annotations = config.Annotations
 	}
-	live, err := i.converge(ctx, want)
-	if err == nil && !requirement.IsAvailable(live.(*apiregistrationv1.APIService)) {
+	if !requirement.IsAvailable(kube.Peek[apiregistrationv1.APIService](ctx, i.own, "", want.Name)) {
 		unavailable := deployment.Health{State: deployment.Unavailable, Message: fmt.Sprintf("waiting for APIService %s to become available", want.Name)}
 		// Behind a Deployment that is not ready, this is no news.
 		i.rollout.health = cmp.Or(i.rollout.health, unavailable)
 	}
-	return err
+	return i.apply(ctx, want)
 }
 
 func (i *installer) registerConversion(ctx context.Context, webhook v1alpha1.WebhookDescription, caBundle []byte) error {
 	for _, name := range webhook.ConversionCRDs {
-		crd, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, i.own, "", name)
-		if err != nil {
-			return err
-		}
+		crd := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, i.own, "", name)
 		if crd == nil || serving.Converter(i.csv, name) != webhook.GenerateName {
 			continue
 		}

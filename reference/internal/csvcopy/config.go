@@ -8,7 +8,6 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -17,18 +16,16 @@ import (
 // configReconciler reports on the OLMConfig whether copies have been switched off.
 type configReconciler struct{ client kube.Client }
 
-func setupConfig(mgr ctrl.Manager) error {
-	config := func(context.Context, client.Object) []client.ObjectKey { return kube.Named(kube.ConfigName) }
-	return kube.NewController(mgr, "olmconfig").
-		Watches(&operatorsv1.OLMConfig{}, config).
-		Watches(&v1alpha1.ClusterServiceVersion{}, config).
-		Complete(configReconciler{kube.NewClient(mgr)}.reconcile)
+func setupConfig(mgr *kube.Manager) {
+	mgr.Controller("olmconfig").
+		WatchesEach([]client.Object{&operatorsv1.OLMConfig{}, &v1alpha1.ClusterServiceVersion{}}, kube.Always(client.ObjectKey{Name: kube.ConfigName})).
+		Complete(configReconciler{mgr.Client}.reconcile)
 }
 
 func (r configReconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
-	before, err := kube.Peek[operatorsv1.OLMConfig](ctx, r.client, "", req.Name)
+	before := kube.Peek[operatorsv1.OLMConfig](ctx, r.client, "", req.Name)
 	if before == nil {
-		return err
+		return nil
 	}
 	condition := metav1.Condition{Type: operatorsv1.DisabledCopiedCSVsConditionType, Status: metav1.ConditionFalse, Reason: "CopiedCSVsDisabled"}
 	switch {

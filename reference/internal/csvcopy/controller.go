@@ -2,7 +2,6 @@ package csvcopy
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -29,21 +27,19 @@ const (
 type reconciler struct{ client kube.Client }
 
 // Setup adds the controllers of copied CSVs and of the OLMConfig that can switch them off.
-func Setup(mgr ctrl.Manager) error {
-	r := reconciler{kube.NewClient(mgr)}
-	return errors.Join(
-		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, byTarget, targetsOf),
-		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, byOriginal, func(csv *v1alpha1.ClusterServiceVersion) []string {
-			return []string{csv.Labels[v1alpha1.CopiedLabelKey] + "/" + csv.Name}
-		}),
-		setupConfig(mgr),
-		kube.NewController(mgr, "csvcopy").
-			For(&v1alpha1.ClusterServiceVersion{}).
-			Watches(&v1alpha1.ClusterServiceVersion{}, r.placesOf).
-			Watches(&corev1.Namespace{}, r.placesIn).
-			Watches(&operatorsv1.OLMConfig{}, r.switchablePlaces, predicate.GenerationChangedPredicate{}).
-			CompleteTimed(r.reconcile),
-	)
+func Setup(mgr *kube.Manager) {
+	r := reconciler{mgr.Client}
+	kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, byTarget, targetsOf)
+	kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, byOriginal, func(csv *v1alpha1.ClusterServiceVersion) []string {
+		return []string{csv.Labels[v1alpha1.CopiedLabelKey] + "/" + csv.Name}
+	})
+	setupConfig(mgr)
+	mgr.Controller("csvcopy").
+		For(&v1alpha1.ClusterServiceVersion{}).
+		Watches(&v1alpha1.ClusterServiceVersion{}, r.placesOf).
+		Watches(&corev1.Namespace{}, r.placesIn).
+		Watches(&operatorsv1.OLMConfig{}, r.switchablePlaces, predicate.GenerationChangedPredicate{}).
+		CompleteTimed(r.reconcile)
 }
 
 func targeting(ctx context.Context, cache client.Reader, namespace string) []*v1alpha1.ClusterServiceVersion {
@@ -51,25 +47,18 @@ func targeting(ctx context.Context, cache client.Reader, namespace string) []*v1
 }
 
 func (r reconciler) placesOf(ctx context.Context, csv client.Object) []client.ObjectKey {
-	var places []client.ObjectKey
-	for _, target := range targetsOf(csv.(*v1alpha1.ClusterServiceVersion)) {
-		if target != metav1.NamespaceAll {
-			places = append(places, client.ObjectKey{Namespace: target, Name: csv.GetName()})
-			continue
-		}
-		for _, namespace := range kube.Matches(ctx, r.client, &corev1.Namespace{}) {
-			places = append(places, client.ObjectKey{Namespace: namespace.Name, Name: csv.GetName()})
-		}
+	targets := targetsOf(csv.(*v1alpha1.ClusterServiceVersion))
+	if slices.Contains(targets, metav1.NamespaceAll) {
+		targets = lists.Map(kube.Matches(ctx, r.client, &corev1.Namespace{}), (*corev1.Namespace).GetName)
 	}
-	return places
+	return lists.Map(targets, func(target string) client.ObjectKey { return client.ObjectKey{Namespace: target, Name: csv.GetName()} })
 }
 
 func (r reconciler) placesIn(ctx context.Context, namespace client.Object) []client.ObjectKey {
-	var places []client.ObjectKey
-	for _, csv := range slices.Concat(targeting(ctx, r.client, namespace.GetName()), targeting(ctx, r.client, metav1.NamespaceAll)) {
-		places = append(places, client.ObjectKey{Namespace: namespace.GetName(), Name: csv.Name})
-	}
-	return places
+	originals := slices.Concat(targeting(ctx, r.client, namespace.GetName()), targeting(ctx, r.client, metav1.NamespaceAll))
+	return lists.Map(originals, func(csv *v1alpha1.ClusterServiceVersion) client.ObjectKey {
+		return client.ObjectKey{Namespace: namespace.GetName(), Name: csv.Name}
+	})
 }
 
 func (r reconciler) switchablePlaces(ctx context.Context, _ client.Object) []client.ObjectKey {
@@ -78,20 +67,12 @@ func (r reconciler) switchablePlaces(ctx context.Context, _ client.Object) []cli
 }
 
 func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
-	cached, err := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, r.client, req.Namespace, req.Name)
-	if err != nil || (cached != nil && !kube.IsCopy(cached)) {
-		return 0, err
-	}
-	namespace, err := kube.Peek[corev1.Namespace](ctx, r.client, "", req.Namespace)
-	if namespace == nil || namespace.DeletionTimestamp != nil {
-		return 0, err
-	}
-	config, err := kube.Peek[operatorsv1.OLMConfig](ctx, r.client, "", kube.ConfigName)
-	if err != nil {
-		return 0, err
+	cached := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, r.client, req.Namespace, req.Name)
+	if cached != nil && !kube.IsCopy(cached) || kube.ActiveNamespace(ctx, r.client, req.Namespace) == nil {
+		return 0, nil
 	}
 	originals := targeting(ctx, r.client, req.Namespace)
-	if config.CopiedCSVsAreEnabled() {
+	if kube.Peek[operatorsv1.OLMConfig](ctx, r.client, "", kube.ConfigName).CopiedCSVsAreEnabled() {
 		originals = append(originals, targeting(ctx, r.client, metav1.NamespaceAll)...)
 	}
 	originals = slices.DeleteFunc(originals, func(csv *v1alpha1.ClusterServiceVersion) bool {
@@ -110,7 +91,7 @@ func (r reconciler) apply(ctx context.Context, cached, want *v1alpha1.ClusterSer
 	case want == nil && cached == nil:
 		return nil
 	case want == nil:
-		return r.client.Remove(ctx, cached)
+		return kube.Remove(ctx, r.client, cached)
 	case cached == nil:
 		// The new copy's event brings its status.
 		return r.client.Create(ctx, want.DeepCopy())

@@ -3,7 +3,6 @@
 package csvcopy
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,7 +44,7 @@ func copyOf(originals []*v1alpha1.ClusterServiceVersion, namespace string) *v1al
 	if len(originals) == 0 {
 		return nil
 	}
-	original := slices.MinFunc(originals, func(a, b *v1alpha1.ClusterServiceVersion) int { return cmp.Compare(a.Namespace, b.Namespace) })
+	original := slices.MinFunc(originals, kube.ByName)
 
 	labels := kube.Merge(original.Labels, map[string]string{v1alpha1.CopiedLabelKey: original.Namespace})
 	maps.DeleteFunc(labels, func(key, _ string) bool { return strings.HasPrefix(key, kube.ComponentPrefix) })

@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -33,13 +32,13 @@ func MarkAlongside(crd *apiextensionsv1.CustomResourceDefinition, csv client.Obj
 
 // setupAlongside keeps each CRD's notes in step with the records. Its queue is by
 // CRD, so installs in many namespaces at once cost a few writes and not one each.
-func (s Store) setupAlongside(mgr ctrl.Manager) error {
+func (s Store) setupAlongside(mgr *kube.Manager) {
 	crdsOf := func(_ context.Context, configMap client.Object) []client.ObjectKey {
 		record, _ := decode(configMap.(*corev1.ConfigMap))
 		return kube.Named(record.CRDs...)
 	}
 	noUpdates := predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
-	return kube.NewController(mgr, "installed-alongside").
+	mgr.Controller("installed-alongside").
 		For(&apiextensionsv1.CustomResourceDefinition{}, noUpdates).
 		Watches(&corev1.ConfigMap{}, crdsOf, predicate.NewPredicateFuncs(s.holds)).
 		Complete(s.reconcileAlongside)
@@ -47,9 +46,9 @@ func (s Store) setupAlongside(mgr ctrl.Manager) error {
 
 func (s Store) reconcileAlongside(ctx context.Context, req client.ObjectKey) error {
 	records := s.mentioning(ctx, crdKind, req)
-	before, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, s.Client, "", req.Name)
+	before := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, s.Client, "", req.Name)
 	if before == nil || len(records) == 0 {
-		return err
+		return nil
 	}
 	if s.Client.IsSuperseded(before) {
 		return kube.ErrStale

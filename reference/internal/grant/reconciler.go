@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -29,21 +28,20 @@ var onlyDeletions = predicate.Funcs{
 	UpdateFunc: func(event.UpdateEvent) bool { return false },
 }
 
-// Setup adds the controllers that act on the records in namespace.
-func Setup(mgr ctrl.Manager, namespace string) error {
-	s := Store{Client: kube.NewClient(mgr), Namespace: namespace}
+// Setup adds the controllers that act on the records in namespace, and returns their Store.
+func Setup(mgr *kube.Manager, namespace string) Store {
+	s := Store{Client: mgr.Client, Namespace: namespace}
 	mentioning := func(ctx context.Context, obj client.Object) []client.ObjectKey {
 		return kube.Keys(s.mentioning(ctx, kube.GVK(obj).Kind, client.ObjectKeyFromObject(obj)))
 	}
-	return errors.Join(
-		kube.Index(mgr, &corev1.ConfigMap{}, mentionsIndex, s.mentions),
-		kube.NewController(mgr, "grant").
-			For(&corev1.ConfigMap{}, predicate.NewPredicateFuncs(s.holds)).
-			Watches(&v1alpha1.ClusterServiceVersion{}, mentioning, onlyDeletions).
-			WatchesEach(kube.RightsKinds, mentioning, onlyDeletions).
-			Complete(s.reconcile),
-		s.setupAlongside(mgr),
-	)
+	kube.Index(mgr, &corev1.ConfigMap{}, mentionsIndex, s.mentions)
+	mgr.Controller("grant").
+		For(&corev1.ConfigMap{}, predicate.NewPredicateFuncs(s.holds)).
+		Watches(&v1alpha1.ClusterServiceVersion{}, mentioning, onlyDeletions).
+		WatchesEach(kube.RightsKinds, mentioning, onlyDeletions).
+		Complete(s.reconcile)
+	s.setupAlongside(mgr)
+	return s
 }
 
 // holds reports whether a ConfigMap is a record. One in another namespace is a forgery.
@@ -79,18 +77,15 @@ func (s Store) mentioning(ctx context.Context, kind string, key client.ObjectKey
 
 // reconcile restores a record's rights while its CSV exists, and revokes them afterwards.
 func (s Store) reconcile(ctx context.Context, req client.ObjectKey) error {
-	configMap, err := kube.Peek[corev1.ConfigMap](ctx, s.Client, req.Namespace, req.Name)
+	configMap := kube.Peek[corev1.ConfigMap](ctx, s.Client, req.Namespace, req.Name)
 	if configMap == nil {
-		return err
+		return nil
 	}
 	record, err := decode(configMap)
 	if err != nil {
 		return reconcile.TerminalError(err)
 	}
-	csv, err := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, s.Client, record.CSV.Namespace, record.CSV.Name)
-	if err != nil {
-		return err
-	}
+	csv := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, s.Client, record.CSV.Namespace, record.CSV.Name)
 	isCached := csv != nil && csv.UID == record.UID
 	missing := s.missing(ctx, record)
 	if isCached && len(missing) == 0 {
@@ -126,7 +121,7 @@ func (s Store) restore(ctx context.Context, csv *v1alpha1.ClusterServiceVersion,
 		return err
 	}
 	for _, obj := range objects {
-		obj.SetLabels(kube.Merge(obj.GetLabels(), kube.ComponentLabels(csv), map[string]string{kube.ManagedLabel: "true"}))
+		kube.AddLabels(obj, kube.ComponentLabels(csv), map[string]string{kube.ManagedLabel: "true"})
 		MarkOwner(obj, csv)
 		created := scoped.Create(ctx, obj)
 		if created == nil {
@@ -152,22 +147,19 @@ func (s Store) revoke(ctx context.Context, configMap *corev1.ConfigMap, record R
 			return err
 		}
 	}
-	return s.Client.Remove(ctx, configMap)
+	return kube.Remove(ctx, s.Client, configMap)
 }
 
 // release hands obj to another CSV that was given it too, or deletes it.
 func (s Store) release(ctx context.Context, record *corev1.ConfigMap, obj *unstructured.Unstructured) error {
 	for _, other := range s.mentioning(ctx, obj.GetKind(), client.ObjectKeyFromObject(obj)) {
 		key, _ := kube.LabelledOwner(other, v1alpha1.ClusterServiceVersionKind)
-		heir, err := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, s.Client, key.Namespace, key.Name)
-		if err != nil {
-			return err
-		}
-		if other.Name != record.Name && heir != nil && other.Name == s.configMapFor(heir).Name {
+		heir := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, s.Client, key.Namespace, key.Name)
+		if other.Name != record.Name && heir != nil && other.Name == nameFor(heir) {
 			handed := obj.DeepCopy()
 			MarkOwner(handed, heir)
 			return s.Client.PatchChange(ctx, obj, handed)
 		}
 	}
-	return s.Client.Remove(ctx, obj)
+	return kube.Remove(ctx, s.Client, obj)
 }

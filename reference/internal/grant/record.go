@@ -65,11 +65,10 @@ type Store struct {
 
 // Get returns csv's record from the cache. It is empty for a CSV that no plan made.
 func (s Store) Get(ctx context.Context, csv *v1alpha1.ClusterServiceVersion) (Record, error) {
-	configMap := s.configMapFor(csv)
-	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(configMap), configMap); err != nil {
-		return Record{}, client.IgnoreNotFound(err)
+	if configMap := kube.Peek[corev1.ConfigMap](ctx, s.Client, s.Namespace, nameFor(csv)); configMap != nil {
+		return decode(configMap)
 	}
-	return decode(configMap)
+	return Record{}, nil
 }
 
 // Put makes record the record of csv.
@@ -79,7 +78,7 @@ func (s Store) Put(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, rec
 	if err != nil {
 		return err
 	}
-	configMap := s.configMapFor(csv)
+	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: nameFor(csv)}}
 	return s.Client.Ensure(ctx, configMap, func() error {
 		configMap.Labels = kube.Merge(configMap.Labels, kube.OwnerLabels(csv))
 		configMap.Data = map[string]string{recordKey: string(data)}
@@ -87,8 +86,8 @@ func (s Store) Put(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, rec
 	})
 }
 
-func (s Store) configMapFor(csv *v1alpha1.ClusterServiceVersion) *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: namePrefix + string(csv.UID)}}
+func nameFor(csv *v1alpha1.ClusterServiceVersion) string {
+	return namePrefix + string(csv.UID)
 }
 
 func decode(configMap *corev1.ConfigMap) (Record, error) {
@@ -106,7 +105,7 @@ func MarkOwner(obj client.Object, csv *v1alpha1.ClusterServiceVersion) {
 		kube.AddOwner(obj, csv)
 	}
 	if obj.GetNamespace() == "" || kube.GVK(obj).Group == rbacv1.GroupName {
-		obj.SetLabels(kube.Merge(obj.GetLabels(), kube.OwnerLabels(csv)))
+		kube.AddLabels(obj, kube.OwnerLabels(csv))
 	}
 }
 

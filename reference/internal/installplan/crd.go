@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -21,6 +20,7 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/crdupgrade"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/serving"
 )
 
 // applyCRD creates or safely upgrades a CRD. It uses the controller's rights even
@@ -65,9 +65,7 @@ func upgraded(current, wanted *apiextensionsv1.CustomResourceDefinition, csv *v1
 	next.Labels = kube.Merge(current.Labels, wanted.Labels)
 
 	// A bundle cannot know its webhook's Service and CA, so its copy would break conversion.
-	if crdupgrade.UsesWebhook(current) && slices.ContainsFunc(csv.Spec.WebhookDefinitions, func(hook v1alpha1.WebhookDescription) bool {
-		return hook.Type == v1alpha1.ConversionWebhook && slices.Contains(hook.ConversionCRDs, current.Name)
-	}) {
+	if crdupgrade.UsesWebhook(current) && serving.Converter(csv, current.Name) != "" {
 		next.Spec.Conversion = current.Spec.Conversion
 	}
 	return next
@@ -88,10 +86,8 @@ func (e *execution) objectsOf(ctx context.Context, crd *apiextensionsv1.CustomRe
 
 // awaitCRD follows a new CRD until the API server serves it.
 func (e *execution) awaitCRD(ctx context.Context, op *operator, obj *unstructured.Unstructured) (v1alpha1.StepStatus, error) {
-	crd, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, e.client, "", obj.GetName())
-	switch {
-	case err != nil:
-		return "", err
+	var err error
+	switch crd := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, e.client, "", obj.GetName()); {
 	case crd == nil: // It was deleted, or the cache is behind.
 		_, err = e.applyCRD(ctx, op, obj)
 	case apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established):

@@ -133,7 +133,7 @@ func (e *execution) do(ctx context.Context, step *v1alpha1.Step, obj *unstructur
 	if op == nil {
 		return "", fmt.Errorf("the plan has no ClusterServiceVersion named %q for it", step.Resolving)
 	}
-	obj.SetLabels(kube.Merge(obj.GetLabels(), op.labels))
+	kube.AddLabels(obj, op.labels)
 	switch kind := obj.GetKind(); {
 	case kind == v1alpha1.ClusterServiceVersionKind:
 		return e.applyCSV(ctx, step, op, obj)
@@ -144,7 +144,7 @@ func (e *execution) do(ctx context.Context, step *v1alpha1.Step, obj *unstructur
 	case kind == plansteps.CRDKind:
 		return e.applyCRD(ctx, op, obj)
 	case kind == v1alpha1.SubscriptionKind:
-		obj.SetAnnotations(kube.Merge(obj.GetAnnotations(), map[string]string{plansteps.GeneratedByAnnotation: e.plan.Name}))
+		kube.AddAnnotations(obj, map[string]string{plansteps.GeneratedByAnnotation: e.plan.Name})
 		if err := e.scoped.Create(ctx, obj); !apierrors.IsAlreadyExists(err) {
 			return v1alpha1.StepStatusCreated, err
 		}
@@ -179,7 +179,7 @@ func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *opera
 	case existing.DeletionTimestamp != nil:
 		return "", errors.New("an earlier one is still being deleted")
 	case kube.IsCopy(existing):
-		return "", errors.Join(e.client.Remove(ctx, existing), kube.ErrStale)
+		return "", errors.Join(kube.Remove(ctx, e.client, existing), kube.ErrStale)
 	}
 	return status, e.record(ctx, op, false)
 }

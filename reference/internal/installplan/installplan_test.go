@@ -63,7 +63,7 @@ func TestMerge(t *testing.T) {
 func TestUpgradeKeepsConversionOnlyWhileDeclared(t *testing.T) {
 	current := decode[apiextensionsv1.CustomResourceDefinition](t, "{metadata: {name: xs}, spec: {conversion: {strategy: Webhook}}}")
 	for csv, want := range map[string]apiextensionsv1.ConversionStrategyType{
-		"spec: {webhookdefinitions: [{type: ConversionWebhook, conversionCRDs: [xs]}]}": apiextensionsv1.WebhookConverter,
+		"spec: {webhookdefinitions: [{generateName: hook, type: ConversionWebhook, conversionCRDs: [xs]}]}": apiextensionsv1.WebhookConverter,
 		"spec: {}": apiextensionsv1.NoneConverter,
 	} {
 		next := upgraded(current, &apiextensionsv1.CustomResourceDefinition{}, decode[v1alpha1.ClusterServiceVersion](t, csv))

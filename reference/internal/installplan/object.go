@@ -86,7 +86,7 @@ func (e *execution) apply(ctx context.Context, wanted *unstructured.Unstructured
 	err := e.scoped.Update(ctx, updated)
 	if apierrors.IsInvalid(err) && belongsToOperator(existing) {
 		// The create was refused only for its name, so wanted is valid and changes an immutable field.
-		if err = e.scoped.Remove(ctx, existing); err == nil {
+		if err = kube.Remove(ctx, e.scoped, existing); err == nil {
 			err = e.scoped.Create(ctx, wanted)
 		}
 	}

@@ -35,20 +35,17 @@ type reconciler struct {
 	grants grant.Store
 }
 
-// Setup adds the InstallPlan controller. Grants are recorded in namespace.
-func Setup(mgr ctrl.Manager, namespace string) error {
-	c := kube.NewClient(mgr)
-	r := &reconciler{client: c, grants: grant.Store{Client: c, Namespace: namespace}}
+// Setup adds the InstallPlan controller.
+func Setup(mgr *kube.Manager, grants grant.Store) {
+	r := &reconciler{client: mgr.Client, grants: grants}
 	rights := r.waitingFor(func(client.Object) string { return anyRights })
-	return errors.Join(
-		kube.Index(mgr, &v1alpha1.InstallPlan{}, waitsForIndex, waitsFor),
-		kube.NewController(mgr, "installplan").
-			For(&v1alpha1.InstallPlan{}).
-			Watches(&apiextensionsv1.CustomResourceDefinition{}, r.waitingFor(client.Object.GetName)).
-			Watches(&operatorsv1.OperatorGroup{}, rights).
-			WatchesEach(kube.RightsKinds, rights).
-			Complete(r.reconcile),
-	)
+	kube.Index(mgr, &v1alpha1.InstallPlan{}, waitsForIndex, waitsFor)
+	mgr.Controller("installplan").
+		For(&v1alpha1.InstallPlan{}).
+		Watches(&apiextensionsv1.CustomResourceDefinition{}, r.waitingFor(client.Object.GetName)).
+		Watches(&operatorsv1.OperatorGroup{}, rights).
+		WatchesEach(kube.RightsKinds, rights).
+		Complete(r.reconcile)
 }
 
 func waitsFor(plan *v1alpha1.InstallPlan) (keys []string) {
@@ -74,9 +71,9 @@ func (r *reconciler) waitingFor(key func(client.Object) string) kube.Concern {
 }
 
 func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
-	before, err := kube.Peek[v1alpha1.InstallPlan](ctx, r.client, req.Namespace, req.Name)
+	before := kube.Peek[v1alpha1.InstallPlan](ctx, r.client, req.Namespace, req.Name)
 	if before == nil || !isDue(before) {
-		return err
+		return nil
 	}
 	if r.client.IsSuperseded(before) {
 		return kube.ErrStale
@@ -109,7 +106,7 @@ func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) error 
 	case v1alpha1.InstallPlanPhaseComplete:
 		ctrl.LoggerFrom(ctx).Info("Applied", "csvs", plan.Spec.ClusterServiceVersionNames)
 	case v1alpha1.InstallPlanPhaseFailed:
-		r.client.Events.Eventf(plan, nil, corev1.EventTypeWarning, string(v1alpha1.InstallPlanReasonComponentFailed), "Apply", "%.1000s", failure)
+		r.client.Warn(plan, string(v1alpha1.InstallPlanReasonComponentFailed), "Apply", failure.Error())
 		return nil
 	}
 	return failure
@@ -130,9 +127,9 @@ func (r *reconciler) accountFor(ctx context.Context, groups []*operatorsv1.Opera
 	if name == "" {
 		return nil, nil
 	}
-	account, err := kube.Peek[corev1.ServiceAccount](ctx, r.client, namespace, name)
+	account := kube.Peek[corev1.ServiceAccount](ctx, r.client, namespace, name)
 	if account == nil {
-		return nil, errors.Join(fmt.Errorf("ServiceAccount %s, which OperatorGroup %s names, does not exist", name, groups[0].Name), err)
+		return nil, fmt.Errorf("ServiceAccount %s, which OperatorGroup %s names, does not exist", name, groups[0].Name)
 	}
 	return kube.ReferenceTo(account), nil
 }

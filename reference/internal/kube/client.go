@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/client-go/tools/events"
@@ -38,17 +35,6 @@ type Client struct {
 	// superseded maps a UID to the resource version that the last write replaced.
 	// Another write from that version is sure to conflict, so it is not sent.
 	superseded *lru.Cache
-}
-
-// NewClient returns a Client over the manager's cache.
-func NewClient(mgr ctrl.Manager) Client {
-	return Client{
-		Client:     mgr.GetClient(),
-		Live:       mgr.GetAPIReader(),
-		Events:     mgr.GetEventRecorder(Name),
-		mgr:        mgr,
-		superseded: lru.New(4096),
-	}
 }
 
 // As returns a client that writes with the rights of a ServiceAccount, or c
@@ -85,7 +71,7 @@ func (c Client) Ensure(ctx context.Context, obj client.Object, mutate func() err
 	key := client.ObjectKeyFromObject(obj)
 	change := func() error {
 		err := mutate()
-		obj.SetLabels(Merge(obj.GetLabels(), map[string]string{ManagedLabel: "true"}))
+		AddLabels(obj, map[string]string{ManagedLabel: "true"})
 		return err
 	}
 	err := c.Get(ctx, key, obj)
@@ -122,13 +108,18 @@ func (c Client) PatchChange(ctx context.Context, before, after client.Object) er
 	return c.writeChange(ctx, "patch", before, after, func() error { return c.Patch(ctx, after, patch) })
 }
 
-// Remove deletes obj unless it is already going, and never a successor of the same name.
-func (c Client) Remove(ctx context.Context, obj client.Object) error {
-	if obj.GetDeletionTimestamp() != nil {
-		return nil
+// Remove deletes the objects that are not already going, and never a successor of the same name.
+func Remove[T client.Object](ctx context.Context, c Client, objects ...T) error {
+	for _, obj := range objects {
+		if obj.GetDeletionTimestamp() != nil {
+			continue
+		}
+		err := c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy("Background"))
+		if err := logWrite(ctx, "delete", obj, client.IgnoreNotFound(err)); err != nil {
+			return err
+		}
 	}
-	err := c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}, client.PropagationPolicy("Background"))
-	return logWrite(ctx, "delete", obj, client.IgnoreNotFound(err))
+	return nil
 }
 
 func (c Client) writeChange(ctx context.Context, verb string, before, after client.Object, write func() error) error {
@@ -155,55 +146,7 @@ func logWrite(ctx context.Context, verb string, obj client.Object, err error) er
 	return nil
 }
 
-// ErrForeign says that a name is taken by an object that someone else made.
-var ErrForeign = errors.New("already exists and belongs to someone else")
-
-// EnsureOwned is Ensure for an object that is to go when its owner goes. An
-// object that someone else made is left as it is, and gives ErrForeign.
-func (c Client) EnsureOwned(ctx context.Context, owner, obj client.Object, mutate func()) error {
-	return c.Ensure(ctx, obj, func() error {
-		if !mayClaim(owner, obj) {
-			return fmt.Errorf("%s %s %w", GVK(obj).Kind, obj.GetName(), ErrForeign)
-		}
-		AddOwner(obj, owner)
-		mutate()
-		return nil
-	})
-}
-
-// mayClaim accepts an object that is new, that owner or an earlier namesake
-// owns, or that is OLM's and has lost its owner.
-func mayClaim(owner, obj client.Object) bool {
-	refs := obj.GetOwnerReferences()
-	if len(refs) == 0 {
-		return obj.GetUID() == "" || obj.GetLabels()[ManagedLabel] == "true"
-	}
-	return slices.ContainsFunc(refs, func(ref metav1.OwnerReference) bool {
-		return ref.Kind == GVK(owner).Kind && ref.Name == owner.GetName()
-	})
-}
-
-// ConfigMapAccess is the right to one ConfigMap, and the names of the objects that give it.
-type ConfigMapAccess struct {
-	ConfigMap     string
-	Verbs         []string
-	Role, Binding string
-}
-
-// EnsureConfigMapAccess gives a helper pod's account access for as long as owner exists.
-func (c Client) EnsureConfigMapAccess(ctx context.Context, owner client.Object, account *corev1.ServiceAccount, access ConfigMapAccess) error {
-	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: account.Namespace, Name: access.Role}}
-	err := c.EnsureOwned(ctx, owner, role, func() {
-		role.Rules = []rbacv1.PolicyRule{{
-			APIGroups: []string{""}, Resources: []string{"configmaps"}, ResourceNames: []string{access.ConfigMap}, Verbs: access.Verbs,
-		}}
-	})
-	if err != nil {
-		return err
-	}
-	binding := &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: account.Namespace, Name: access.Binding}}
-	return c.EnsureOwned(ctx, owner, binding, func() {
-		binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role.Name}
-		binding.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}}
-	})
+// Warn records a warning Event about obj, cut to the length that an Event may have.
+func (c Client) Warn(obj client.Object, reason, action, message string) {
+	c.Events.Eventf(obj, nil, corev1.EventTypeWarning, reason, action, "%.1000s", message)
 }

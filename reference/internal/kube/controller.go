@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,14 +32,15 @@ type Concern func(ctx context.Context, obj client.Object) []client.ObjectKey
 
 // Controller collects the watches of one reconciler.
 type Controller struct {
+	manager *Manager
 	builder *builder.Builder
 	options controller.Options
 }
 
-// NewController starts building a controller. Complete or CompleteTimed adds it to mgr.
-func NewController(mgr ctrl.Manager, name string) *Controller {
+// Controller starts building a controller. Complete or CompleteTimed adds it to m.
+func (m *Manager) Controller(name string) *Controller {
 	backOff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry)
-	return &Controller{ctrl.NewControllerManagedBy(mgr).Named(name), controller.Options{RateLimiter: backOff}}
+	return &Controller{m, ctrl.NewControllerManagedBy(m.Manager).Named(name), controller.Options{RateLimiter: backOff}}
 }
 
 // OnEveryReplica runs the controller whether or not the process holds the lease.
@@ -103,23 +105,29 @@ func (c *Controller) Follows(start func(ctx context.Context, enqueue func(client
 }
 
 // Complete adds the controller with a reconciler that only events and errors bring back.
-func (c *Controller) Complete(sync func(context.Context, client.ObjectKey) error) error {
-	return c.CompleteTimed(func(ctx context.Context, key client.ObjectKey) (time.Duration, error) { return 0, sync(ctx, key) })
+func (c *Controller) Complete(sync func(context.Context, client.ObjectKey) error) {
+	c.CompleteTimed(func(ctx context.Context, key client.ObjectKey) (time.Duration, error) { return 0, sync(ctx, key) })
 }
 
 // CompleteTimed adds the controller with a reconciler that says how soon to run it again, or 0 for never.
 //
 // Errors that are part of normal life are retried without being logged as errors:
 // a lost race, or an object or namespace that has just been deleted.
-func (c *Controller) CompleteTimed(sync func(context.Context, client.ObjectKey) (time.Duration, error)) error {
-	return c.builder.WithOptions(c.options).Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+func (c *Controller) CompleteTimed(sync func(context.Context, client.ObjectKey) (time.Duration, error)) {
+	c.manager.Require(c.builder.WithOptions(c.options).Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 		wait, err := sync(ctx, req.NamespacedName)
 		if IsRace(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			ctrl.LoggerFrom(ctx).V(1).Info("Retrying", "cause", err.Error())
 			return reconcile.Result{Requeue: true}, nil //nolint:staticcheck // Only Requeue backs off without an error.
 		}
-		return reconcile.Result{RequeueAfter: wait}, err
-	}))
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			err = ctx.Err() // The cache may have gone unread.
+		}
+		if err != nil {
+			return reconcile.Result{}, err
+		}
+		return reconcile.Result{RequeueAfter: wait}, nil
+	})))
 }
 
 // Itself is the Concern of an object for its own key.
@@ -137,4 +145,9 @@ func Beside(cache client.Reader, kind client.Object) Concern {
 // IsRace reports whether err only says that someone else wrote first.
 func IsRace(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
+}
+
+// Always is the Concern of every object for one key.
+func Always(key client.ObjectKey) Concern {
+	return func(context.Context, client.Object) []client.ObjectKey { return []client.ObjectKey{key} }
 }

@@ -51,3 +51,11 @@ func trimCopy(csv *v1alpha1.ClusterServiceVersion) *v1alpha1.ClusterServiceVersi
 	trimmed.Annotations = Digests(csv)
 	return trimmed
 }
+
+// Original is Peek for a CSV that is not a copy.
+func Original(ctx context.Context, cache client.Reader, namespace, name string) *v1alpha1.ClusterServiceVersion {
+	if csv := Peek[v1alpha1.ClusterServiceVersion](ctx, cache, namespace, name); csv != nil && !IsCopy(csv) {
+		return csv
+	}
+	return nil
+}

@@ -1,28 +1,18 @@
 package kube
 
 import (
+	"cmp"
 	"context"
-	"errors"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/lists"
 )
-
-// Index lets client.MatchingFields{name: key} find cached objects of the given kind by any of their keys.
-func Index[T client.Object](mgr ctrl.Manager, kind T, name string, keys func(T) []string) error {
-	return mgr.GetFieldIndexer().IndexField(context.Background(), kind, name, func(obj client.Object) []string {
-		return keys(obj.(T))
-	})
-}
-
-// IndexEach is Index for several kinds.
-func IndexEach(mgr ctrl.Manager, kinds []client.Object, name string, keys func(client.Object) []string) error {
-	return errors.Join(lists.Map(kinds, func(kind client.Object) error { return Index(mgr, kind, name, keys) })...)
-}
 
 // Find lists objects of the given kind. They share memory with the cache and must not be changed.
 func Find[T client.Object](ctx context.Context, reader client.Reader, kind T, opts ...client.ListOption) ([]T, error) {
@@ -42,26 +32,32 @@ func Find[T client.Object](ctx context.Context, reader client.Reader, kind T, op
 	return found, err
 }
 
-// Peek returns one object, or nil if there is none. It shares memory with the cache and must not be changed.
+// Peek returns one object from the cache, or nil if there is none. It shares memory with the cache and must not be changed.
 func Peek[T any, P interface {
 	*T
 	client.Object
-}](ctx context.Context, reader client.Reader, namespace, name string) (P, error) {
+}](ctx context.Context, cache client.Reader, namespace, name string) P {
 	obj := P(new(T))
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, client.IgnoreNotFound(err)
+	if err := cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, obj, client.UnsafeDisableDeepCopy); err != nil {
+		logFailedRead(ctx, obj, client.IgnoreNotFound(err))
+		return nil
 	}
-	return obj, nil
+	return obj
 }
 
-// Matches is Find for event handlers, which cannot return an error. A running
-// cache fails only on a missing index, so the error is logged.
-func Matches[T client.Object](ctx context.Context, reader client.Reader, kind T, opts ...client.ListOption) []T {
-	found, err := Find(ctx, reader, kind, opts...)
-	if err != nil && ctx.Err() == nil {
-		ctrl.LoggerFrom(ctx).Error(err, "Cannot find what an event concerns", "kind", GVK(kind).Kind)
-	}
+// Matches is Find on the cache.
+func Matches[T client.Object](ctx context.Context, cache client.Reader, kind T, opts ...client.ListOption) []T {
+	found, err := Find(ctx, cache, kind, opts...)
+	logFailedRead(ctx, kind, err)
 	return found
+}
+
+// logFailedRead is all that an error of the cache needs. A running cache fails on a missing
+// index, which is a bug, or once ctx has ended, when no write can follow and the reconcile is retried.
+func logFailedRead(ctx context.Context, kind client.Object, err error) {
+	if err != nil && ctx.Err() == nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot read the cache", "kind", GVK(kind).Kind)
+	}
 }
 
 // MatchesEach is Matches for several kinds, in their order.
@@ -77,4 +73,17 @@ func Keys[T client.Object](objects []T) []client.ObjectKey {
 // Named returns the keys of cluster-scoped objects.
 func Named(names ...string) []client.ObjectKey {
 	return lists.Map(names, func(name string) client.ObjectKey { return client.ObjectKey{Name: name} })
+}
+
+// ByName orders objects by namespace and name.
+func ByName[T metav1.Object](a, b T) int {
+	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+}
+
+// ActiveNamespace is Peek for a namespace that objects can still be made in.
+func ActiveNamespace(ctx context.Context, cache client.Reader, name string) *corev1.Namespace {
+	if namespace := Peek[corev1.Namespace](ctx, cache, "", name); namespace != nil && namespace.DeletionTimestamp == nil {
+		return namespace
+	}
+	return nil
 }

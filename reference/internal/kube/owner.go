@@ -133,3 +133,13 @@ func ComponentLabels(obj metav1.Object) map[string]string {
 	}
 	return labels
 }
+
+// AddLabels lays sets of labels over those of obj.
+func AddLabels(obj metav1.Object, sets ...map[string]string) {
+	obj.SetLabels(Merge(obj.GetLabels(), Merge(sets...)))
+}
+
+// AddAnnotations lays annotations over those of obj.
+func AddAnnotations(obj metav1.Object, annotations map[string]string) {
+	obj.SetAnnotations(Merge(obj.GetAnnotations(), annotations))
+}

@@ -7,7 +7,6 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -24,11 +23,6 @@ const Name = "olm-reference"
 
 // Scheme knows every type that the controller reads or writes.
 var Scheme = newScheme()
-
-// RightsKinds are the kinds that decide what an operator may do.
-var RightsKinds = []client.Object{
-	&corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}, &rbacv1.ClusterRole{}, &rbacv1.ClusterRoleBinding{},
-}
 
 func newScheme() *runtime.Scheme {
 	scheme := runtime.NewScheme()
@@ -58,10 +52,11 @@ func ReferenceTo(obj client.Object) *corev1.ObjectReference {
 	return ref
 }
 
-// Untyped returns the fields of obj, with its kind.
-func Untyped(obj client.Object) (*unstructured.Unstructured, error) {
+// Untyped returns the fields of obj, with its kind. It panics on a Go type that is no API type.
+func Untyped(obj client.Object) *unstructured.Unstructured {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	utilruntime.Must(err)
 	untyped := &unstructured.Unstructured{Object: fields}
 	untyped.SetGroupVersionKind(GVK(obj))
-	return untyped, err
+	return untyped
 }

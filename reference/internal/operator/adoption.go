@@ -8,7 +8,6 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -23,29 +22,25 @@ const byCSV = "operator.csv"
 // and from a CSV to what it owns. Most objects are made with them, and need no write.
 type adopter struct{ client kube.Client }
 
-func setupAdoption(mgr ctrl.Manager) error {
-	a := adopter{kube.NewClient(mgr)}
+func setupAdoption(mgr *kube.Manager) {
+	a := adopter{mgr.Client}
 	itself, subscriptions := settled(kube.Itself), settled(kube.Beside(a.client, &v1alpha1.Subscription{}))
 	owners := settled(func(_ context.Context, obj client.Object) []client.ObjectKey { return owningCSVs(obj) })
-	return errors.Join(
-		kube.IndexEach(mgr, componentKinds, byCSV, func(obj client.Object) []string {
-			return lists.Map(owningCSVs(obj), client.ObjectKey.String)
-		}),
-		kube.NewController(mgr, "subscription-components").
-			Handles(&v1alpha1.Subscription{}, itself).
-			Handles(&v1alpha1.InstallPlan{}, subscriptions).
-			Handles(&v1alpha1.ClusterServiceVersion{}, subscriptions, kube.NotCopies).
-			Complete(a.adoptForSubscription),
-		// Keyed by CRD, so that many installs at once cost it few writes.
-		kube.NewController(mgr, "crd-components").
-			Handles(&apiextensionsv1.CustomResourceDefinition{}, itself).
-			Handles(&v1alpha1.ClusterServiceVersion{}, settled(ownedCRDs), kube.NotCopies).
-			Complete(a.adoptCRD),
-		kube.NewController(mgr, "csv-components").
-			Handles(&v1alpha1.ClusterServiceVersion{}, itself, kube.NotCopies).
-			HandlesEach(componentKinds, owners).
-			Complete(a.adoptForCSV),
-	)
+	kube.IndexEach(mgr, componentKinds, byCSV, func(obj client.Object) []string { return lists.Map(owningCSVs(obj), client.ObjectKey.String) })
+	mgr.Controller("subscription-components").
+		Handles(&v1alpha1.Subscription{}, itself).
+		Handles(&v1alpha1.InstallPlan{}, subscriptions).
+		Handles(&v1alpha1.ClusterServiceVersion{}, subscriptions, kube.NotCopies).
+		Complete(a.adoptForSubscription)
+	// Keyed by CRD, so that many installs at once cost it few writes.
+	mgr.Controller("crd-components").
+		Handles(&apiextensionsv1.CustomResourceDefinition{}, itself).
+		Handles(&v1alpha1.ClusterServiceVersion{}, settled(ownedCRDs), kube.NotCopies).
+		Complete(a.adoptCRD)
+	mgr.Controller("csv-components").
+		Handles(&v1alpha1.ClusterServiceVersion{}, itself, kube.NotCopies).
+		HandlesEach(componentKinds, owners).
+		Complete(a.adoptForCSV)
 }
 
 func owningCSVs(obj client.Object) []client.ObjectKey {
@@ -67,19 +62,17 @@ func ownedCRDs(_ context.Context, csv client.Object) []client.ObjectKey {
 }
 
 func (a adopter) adoptForSubscription(ctx context.Context, req client.ObjectKey) error {
-	sub, err := kube.Peek[v1alpha1.Subscription](ctx, a.client, req.Namespace, req.Name)
+	sub := kube.Peek[v1alpha1.Subscription](ctx, a.client, req.Namespace, req.Name)
 	if sub == nil || sub.Spec == nil {
-		return err
+		return nil
 	}
 	key, label := kube.ComponentLabel(sub.Spec.Package, sub.Namespace), kube.PackageComponent(sub.Spec.Package, sub.Namespace)
 	if label == nil {
 		return nil
 	}
 	errs := []error{a.adopt(ctx, sub, label)}
-	for _, csv := range kube.Originals(ctx, a.client, client.InNamespace(sub.Namespace)) {
-		if csv.Name == sub.Status.InstalledCSV {
-			errs = append(errs, a.adopt(ctx, csv, label))
-		}
+	if csv := kube.Original(ctx, a.client, sub.Namespace, sub.Status.InstalledCSV); csv != nil {
+		errs = append(errs, a.adopt(ctx, csv, label))
 	}
 	// Of the plans, only the latest is a component.
 	for _, plan := range kube.Matches(ctx, a.client, &v1alpha1.InstallPlan{}, client.InNamespace(sub.Namespace)) {
@@ -104,21 +97,18 @@ func (a adopter) isWantedElsewhere(ctx context.Context, plan *v1alpha1.InstallPl
 }
 
 func (a adopter) adoptForCSV(ctx context.Context, req client.ObjectKey) error {
-	csv, err := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, a.client, req.Namespace, req.Name)
-	if csv == nil || kube.IsCopy(csv) || csv.DeletionTimestamp != nil {
-		return err
+	csv := kube.Original(ctx, a.client, req.Namespace, req.Name)
+	if csv == nil || csv.DeletionTimestamp != nil {
+		return nil
 	}
-	var errs []error
-	for _, obj := range kube.MatchesEach(ctx, a.client, componentKinds, client.MatchingFields{byCSV: req.String()}) {
-		errs = append(errs, a.adopt(ctx, obj, kube.ComponentLabels(csv)))
-	}
-	return errors.Join(errs...)
+	owned := kube.MatchesEach(ctx, a.client, componentKinds, client.MatchingFields{byCSV: req.String()})
+	return errors.Join(lists.Map(owned, func(obj client.Object) error { return a.adopt(ctx, obj, kube.ComponentLabels(csv)) })...)
 }
 
 func (a adopter) adoptCRD(ctx context.Context, req client.ObjectKey) error {
-	crd, err := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, a.client, "", req.Name)
+	crd := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, a.client, "", req.Name)
 	if crd == nil {
-		return err
+		return nil
 	}
 	labels := map[string]string{}
 	for _, csv := range kube.Originals(ctx, a.client, client.MatchingFields{requirement.ByAPI: crd.Name}) {

@@ -2,7 +2,6 @@ package operator
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/util/workqueue"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -33,8 +31,8 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 type reconciler struct{ client kube.Client }
 
 // Setup adds the controller of Operators, and those that label their components.
-func Setup(mgr ctrl.Manager) error {
-	r := reconciler{kube.NewClient(mgr)}
+func Setup(mgr *kube.Manager) {
+	r := reconciler{mgr.Client}
 	changes := handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { r.enqueue(ctx, q, componentKeys(e.Object)) },
 		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { r.enqueue(ctx, q, componentKeys(e.Object)) },
@@ -42,17 +40,15 @@ func Setup(mgr ctrl.Manager) error {
 			r.enqueue(ctx, q, changedKeys(e.ObjectOld, e.ObjectNew))
 		},
 	}
-	return errors.Join(
-		kube.Index(mgr, &operatorsv1.Operator{}, byComponentKey, func(operator *operatorsv1.Operator) []string {
-			return []string{kube.ComponentKey(operator.Name)}
-		}),
-		kube.IndexEach(mgr, componentKinds, byComponentKey, componentKeys),
-		kube.NewController(mgr, "operator").InBackground().
-			Handles(&operatorsv1.Operator{}, settled(kube.Itself)).
-			HandlesEach(componentKinds, changes).
-			Complete(r.reconcile),
-		setupAdoption(mgr),
-	)
+	kube.Index(mgr, &operatorsv1.Operator{}, byComponentKey, func(operator *operatorsv1.Operator) []string {
+		return []string{kube.ComponentKey(operator.Name)}
+	})
+	kube.IndexEach(mgr, componentKinds, byComponentKey, componentKeys)
+	mgr.Controller("operator").InBackground().
+		Handles(&operatorsv1.Operator{}, settled(kube.Itself)).
+		HandlesEach(componentKinds, changes).
+		Complete(r.reconcile)
+	setupAdoption(mgr)
 }
 
 // settled reconciles what an event concerns after a delay of settle.
@@ -92,14 +88,16 @@ func (r reconciler) enqueue(ctx context.Context, q queue, keys []string) {
 func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	key := kube.ComponentKey(req.Name)
 	components := kube.MatchesEach(ctx, r.client, componentKinds, client.MatchingFields{byComponentKey: key})
-	before, err := kube.Peek[operatorsv1.Operator](ctx, r.client, "", req.Name)
-	// An Operator is only a view, so it comes back for as long as it has something to show.
-	if before == nil && err == nil && len(components) > 0 && isAutomatic(req.Name) {
+	before := kube.Peek[operatorsv1.Operator](ctx, r.client, "", req.Name)
+	if before == nil {
+		if len(components) == 0 || !isAutomatic(req.Name) {
+			return nil
+		}
+		// An Operator is only a view, so it comes back for as long as it has something to show.
 		before = &operatorsv1.Operator{ObjectMeta: metav1.ObjectMeta{Name: req.Name}}
-		err = r.client.Create(ctx, before)
-	}
-	if before == nil || err != nil {
-		return err
+		if err := r.client.Create(ctx, before); err != nil {
+			return err
+		}
 	}
 	operator := before.DeepCopy()
 	operator.Status.Components = describe(key, components).DeepCopy()

@@ -16,9 +16,6 @@ import (
 // Objection returns why the operator that condition speaks for must not be upgraded now, or "".
 // An administrator's override wins over the operator's own word.
 func Objection(condition *operatorsv2.OperatorCondition) string {
-	if condition == nil {
-		return ""
-	}
 	if override := meta.FindStatusCondition(condition.Spec.Overrides, operatorsv2.Upgradeable); override != nil {
 		if override.Status == metav1.ConditionTrue {
 			return ""

@@ -2,7 +2,6 @@ package operatorgroup
 
 import (
 	"context"
-	"errors"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -10,7 +9,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,24 +20,22 @@ import (
 type reconciler struct{ client kube.Client }
 
 // Setup adds the controllers of OperatorGroups and of their namespaces' labels.
-func Setup(mgr ctrl.Manager) error {
-	r := reconciler{kube.NewClient(mgr)}
+func Setup(mgr *kube.Manager) {
+	r := reconciler{mgr.Client}
 	local := kube.Beside(r.client, &operatorsv1.OperatorGroup{})
 	selecting := func(ctx context.Context, _ client.Object) []client.ObjectKey {
 		return kube.Keys(kube.Matches(ctx, r.client, &operatorsv1.OperatorGroup{}, client.MatchingFields{bySelector: "true"}))
 	}
-	return errors.Join(
-		addIndexes(mgr),
-		setupLabeller(mgr),
-		kube.NewController(mgr, "operatorgroup").
-			For(&operatorsv1.OperatorGroup{}).
-			Watches(&operatorsv1.OperatorGroup{}, r.affected).
-			Watches(&v1alpha1.ClusterServiceVersion{}, local, kube.NotCopies, predicate.GenerationChangedPredicate{}).
-			Watches(&corev1.ServiceAccount{}, local).
-			Watches(&corev1.Namespace{}, selecting, predicate.LabelChangedPredicate{}).
-			Watches(&rbacv1.ClusterRole{}, kube.ForLabelledOwner(operatorsv1.OperatorGroupKind)).
-			Complete(r.reconcile),
-	)
+	addIndexes(mgr)
+	setupLabeller(mgr)
+	mgr.Controller("operatorgroup").
+		For(&operatorsv1.OperatorGroup{}).
+		Watches(&operatorsv1.OperatorGroup{}, r.affected).
+		Watches(&v1alpha1.ClusterServiceVersion{}, local, kube.NotCopies, predicate.GenerationChangedPredicate{}).
+		Watches(&corev1.ServiceAccount{}, local).
+		Watches(&corev1.Namespace{}, selecting, predicate.LabelChangedPredicate{}).
+		Watches(&rbacv1.ClusterRole{}, kube.ForLabelledOwner(operatorsv1.OperatorGroupKind)).
+		Complete(r.reconcile)
 }
 
 func (r reconciler) affected(ctx context.Context, group client.Object) []client.ObjectKey {
@@ -48,13 +44,12 @@ func (r reconciler) affected(ctx context.Context, group client.Object) []client.
 }
 
 func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
-	group := &operatorsv1.OperatorGroup{}
-	err := r.client.Get(ctx, req, group)
-	if apierrors.IsNotFound(err) {
+	group := kube.Peek[operatorsv1.OperatorGroup](ctx, r.client, req.Namespace, req.Name).DeepCopy()
+	if group == nil {
 		return r.removeRoles(ctx, req)
 	}
-	if err != nil || r.client.IsSuperseded(group) {
-		return err
+	if r.client.IsSuperseded(group) {
+		return nil
 	}
 	groups := In(ctx, r.client, group.Namespace)
 	if err := r.updateStatus(ctx, group, len(groups)); err != nil {
@@ -66,7 +61,12 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	if err := r.updateClaims(ctx, group, groups); err != nil {
 		return err
 	}
-	return r.ensureRoles(ctx, group)
+	// The roles' names are the group's alone, so whatever has one is taken over.
+	err := r.client.Converge(ctx, func(client.Object) error { return nil }, rolesOf(group)...)
+	if apierrors.IsInvalid(err) {
+		return reconcile.TerminalError(err) // The group's name is too long for a label.
+	}
+	return err
 }
 
 func (r reconciler) updateStatus(ctx context.Context, group *operatorsv1.OperatorGroup, groupCount int) error {
@@ -74,10 +74,7 @@ func (r reconciler) updateStatus(ctx context.Context, group *operatorsv1.Operato
 	if usesSelector(group) {
 		namespaces = kube.Matches(ctx, r.client, &corev1.Namespace{})
 	}
-	account, err := kube.Peek[corev1.ServiceAccount](ctx, r.client, group.Namespace, group.Spec.ServiceAccountName)
-	if err != nil {
-		return err
-	}
+	account := kube.Peek[corev1.ServiceAccount](ctx, r.client, group.Namespace, group.Spec.ServiceAccountName)
 	before := group.DeepCopy()
 	group.Status = nextStatus(group, targetsOf(group, namespaces), groupCount, account, metav1.Now())
 	return r.client.UpdateStatus(ctx, before, group)
@@ -94,34 +91,13 @@ func (r reconciler) updateClaims(ctx context.Context, group *operatorsv1.Operato
 	return r.client.PatchChange(ctx, before, group)
 }
 
-func (r reconciler) ensureRoles(ctx context.Context, group *operatorsv1.OperatorGroup) error {
-	for _, level := range levels {
-		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: roleName(client.ObjectKeyFromObject(group), level)}}
-		err := r.client.Ensure(ctx, role, func() error {
-			role.Labels = kube.Merge(role.Labels, kube.OwnerLabels(group))
-			aggregate(role, claimsOf(group), level)
-			return nil
-		})
-		if apierrors.IsInvalid(err) {
-			return reconcile.TerminalError(err) // The group's name is too long for a label.
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // removeRoles goes by name, which a forged label cannot change.
 func (r reconciler) removeRoles(ctx context.Context, group client.ObjectKey) error {
+	var roles []*rbacv1.ClusterRole
 	for _, level := range levels {
-		role, err := kube.Peek[rbacv1.ClusterRole](ctx, r.client, "", roleName(group, level))
-		if role != nil {
-			err = r.client.Remove(ctx, role)
-		}
-		if err != nil {
-			return err
+		if role := kube.Peek[rbacv1.ClusterRole](ctx, r.client, "", roleName(group, level)); role != nil {
+			roles = append(roles, role)
 		}
 	}
-	return nil
+	return kube.Remove(ctx, r.client, roles...)
 }

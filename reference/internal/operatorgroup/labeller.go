@@ -8,7 +8,6 @@ import (
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -17,20 +16,17 @@ import (
 // labeller gives a namespace the label of each group that targets it. Webhooks select by that label.
 type labeller struct{ client kube.Client }
 
-func setupLabeller(mgr ctrl.Manager) error {
+func setupLabeller(mgr *kube.Manager) {
 	targets := func(_ context.Context, group client.Object) []client.ObjectKey {
 		return kube.Named(group.(*operatorsv1.OperatorGroup).Status.Namespaces...)
 	}
-	return kube.NewController(mgr, "namespace").
-		For(&corev1.Namespace{}).
-		Watches(&operatorsv1.OperatorGroup{}, targets).
-		Complete(labeller{kube.NewClient(mgr)}.reconcile)
+	mgr.Controller("namespace").For(&corev1.Namespace{}).Watches(&operatorsv1.OperatorGroup{}, targets).Complete(labeller{mgr.Client}.reconcile)
 }
 
 func (l labeller) reconcile(ctx context.Context, req client.ObjectKey) error {
-	before, err := kube.Peek[corev1.Namespace](ctx, l.client, "", req.Name)
-	if before == nil || before.DeletionTimestamp != nil {
-		return err
+	before := kube.ActiveNamespace(ctx, l.client, req.Name)
+	if before == nil {
+		return nil
 	}
 	namespace := before.DeepCopy()
 	label(namespace, Reaching(ctx, l.client, namespace.Name))

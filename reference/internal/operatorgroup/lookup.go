@@ -3,13 +3,11 @@ package operatorgroup
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -22,13 +20,11 @@ const (
 	bySelector = "operatorgroup.selector"
 )
 
-func addIndexes(mgr ctrl.Manager) error {
-	return errors.Join(
-		kube.Index(mgr, &operatorsv1.OperatorGroup{}, byReach, reach),
-		kube.Index(mgr, &operatorsv1.OperatorGroup{}, bySelector, func(group *operatorsv1.OperatorGroup) []string {
-			return []string{strconv.FormatBool(usesSelector(group))}
-		}),
-	)
+func addIndexes(mgr *kube.Manager) {
+	kube.Index(mgr, &operatorsv1.OperatorGroup{}, byReach, reach)
+	kube.Index(mgr, &operatorsv1.OperatorGroup{}, bySelector, func(group *operatorsv1.OperatorGroup) []string {
+		return []string{strconv.FormatBool(usesSelector(group))}
+	})
 }
 
 func reach(group *operatorsv1.OperatorGroup) []string {

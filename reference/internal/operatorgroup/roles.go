@@ -4,12 +4,14 @@ import (
 	"crypto/sha256"
 	"math/big"
 
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
@@ -25,14 +27,16 @@ func roleName(group client.ObjectKey, level string) string {
 	return prefix + group.Name[:min(len(group.Name), room)] + suffix
 }
 
-// aggregate makes role take in the roles of that level for the given APIs.
-func aggregate(role *rbacv1.ClusterRole, apis sets.Set[string], level string) {
-	if len(apis) == 0 {
-		// Without a rule, nothing else would clear what was aggregated before.
-		role.AggregationRule, role.Rules = nil, nil
-		return
-	}
-	role.AggregationRule = &rbacv1.AggregationRule{ClusterRoleSelectors: lists.Map(sets.List(apis), func(api string) metav1.LabelSelector {
-		return metav1.LabelSelector{MatchLabels: map[string]string{AggregationLabel(api, level): "true"}}
-	})}
+// rolesOf returns group's roles. Each takes in the roles of its level for the APIs that group provides.
+func rolesOf(group *operatorsv1.OperatorGroup) []client.Object {
+	return lists.Map(levels, func(level string) client.Object {
+		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: roleName(client.ObjectKeyFromObject(group), level), Labels: kube.OwnerLabels(group)}}
+		selectors := lists.Map(sets.List(claimsOf(group)), func(api string) metav1.LabelSelector {
+			return metav1.LabelSelector{MatchLabels: map[string]string{AggregationLabel(api, level): "true"}}
+		})
+		if selectors != nil {
+			role.AggregationRule = &rbacv1.AggregationRule{ClusterRoleSelectors: selectors}
+		}
+		return role
+	})
 }

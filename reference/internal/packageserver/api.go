@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 const kind = "PackageManifest"
@@ -31,8 +32,7 @@ var (
 
 // packageAPI answers from the catalogs as they are at that moment, so it has nothing to refresh.
 type packageAPI struct {
-	catalogs        func(ctx context.Context, namespace string) ([]catalogcache.Catalog, error)
-	globalNamespace string
+	visibleFrom func(ctx context.Context, namespace string) []catalogcache.Catalog
 }
 
 func (p packageAPI) routes() http.Handler {
@@ -91,11 +91,7 @@ func (p packageAPI) find(r *http.Request) ([]manifest, *apierrors.StatusError) {
 	if name := r.PathValue("name"); name != "" {
 		byField = fields.OneTermEqualSelector("metadata.name", name)
 	}
-	catalogs, err := p.visibleFrom(r.Context(), namespace)
-	if err != nil {
-		return nil, apierrors.NewInternalError(err)
-	}
-
+	catalogs := lists.Filter(p.visibleFrom(r.Context(), namespace), func(catalog catalogcache.Catalog) bool { return catalog.Content != nil })
 	found := []manifest{}
 	for _, catalog := range catalogs {
 		// A global catalog's packages appear as if they were in the namespace that asks.
@@ -115,17 +111,6 @@ func (p packageAPI) find(r *http.Request) ([]manifest, *apierrors.StatusError) {
 		}
 	}
 	return found, nil
-}
-
-// visibleFrom returns the catalogs that have served something: the namespace's own, then the global ones.
-func (p packageAPI) visibleFrom(ctx context.Context, namespace string) ([]catalogcache.Catalog, error) {
-	catalogs, err := p.catalogs(ctx, namespace)
-	if err == nil && namespace != metav1.NamespaceAll && namespace != p.globalNamespace {
-		var global []catalogcache.Catalog
-		global, err = p.catalogs(ctx, p.globalNamespace)
-		catalogs = append(catalogs, global...)
-	}
-	return slices.DeleteFunc(catalogs, func(catalog catalogcache.Catalog) bool { return catalog.Content == nil }), err
 }
 
 // noIcon stands in for a package's missing icon.

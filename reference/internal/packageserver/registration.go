@@ -9,7 +9,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -28,30 +27,28 @@ func secretKey(namespace string) client.ObjectKey {
 // registrar keeps the certificate and the APIService. It is asked about the certificate's Secret.
 type registrar struct{ client kube.Client }
 
-func setupRegistration(mgr ctrl.Manager, namespace string) error {
-	certificate := func(context.Context, client.Object) []client.ObjectKey {
-		return []client.ObjectKey{secretKey(namespace)}
-	}
+func setupRegistration(mgr *kube.Manager, namespace string) {
+	certificate := kube.Always(secretKey(namespace))
 	only := func(key client.ObjectKey) predicate.Predicate {
 		return predicate.NewPredicateFuncs(func(obj client.Object) bool { return client.ObjectKeyFromObject(obj) == key })
 	}
-	return kube.NewController(mgr, "packageserver").
+	mgr.Controller("packageserver").
 		Watches(&rbacv1.ClusterRole{}, certificate, only(client.ObjectKey{Name: kube.Name})).
 		Watches(&corev1.Secret{}, certificate, only(secretKey(namespace))).
 		Watches(&apiregistrationv1.APIService{}, certificate, only(client.ObjectKey{Name: served.GetName()})).
-		CompleteTimed(registrar{kube.NewClient(mgr)}.reconcile)
+		CompleteTimed(registrar{mgr.Client}.reconcile)
 }
 
 func (r registrar) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
 	// An APIService that no one answers keeps every namespace from being deleted.
 	// So it must go with the manifests, and their ClusterRole is one that can own it.
-	owner, err := kube.Peek[rbacv1.ClusterRole](ctx, r.client, "", kube.Name)
+	owner := kube.Peek[rbacv1.ClusterRole](ctx, r.client, "", kube.Name)
 	if owner == nil {
-		return 0, err
+		return 0, nil
 	}
 	var term certs.Term
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name}}
-	err = r.client.Ensure(ctx, secret, func() (err error) {
+	err := r.client.Ensure(ctx, secret, func() (err error) {
 		term, err = certs.Refresh(secret, kube.Name, time.Now())
 		return err
 	})
@@ -64,8 +61,5 @@ func (r registrar) reconcile(ctx context.Context, req client.ObjectKey) (time.Du
 		service.Spec = serving.APIService(served, req.Namespace, kube.Name, secret.Data[certs.CAKey]).Spec
 		return nil
 	})
-	if err != nil {
-		return 0, err
-	}
-	return max(time.Until(term.RotateAt), time.Second), nil
+	return max(time.Until(term.RotateAt), time.Second), err
 }

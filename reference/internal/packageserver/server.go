@@ -19,23 +19,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	certutil "k8s.io/client-go/util/cert"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
+	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
 // trustKey names the ConfigMap in which the API server says how to recognise it.
 var trustKey = client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: "extension-apiserver-authentication"}
 
 // Setup makes every replica serve on address, and the leader register the API.
-// namespace is the controller's own. An empty address leaves the API out.
-func Setup(mgr ctrl.Manager, catalogs *catalogcache.Cache, namespace, address string) error {
-	if address == "" {
-		return nil
-	}
+// namespace is the controller's own.
+func Setup(mgr *kube.Manager, catalogs *catalogcache.Cache, namespace, address string) error {
+	setupRegistration(mgr, namespace)
 	trust, err := cache.New(mgr.GetConfig(), cache.Options{
 		HTTPClient:           mgr.GetHTTPClient(),
 		Mapper:               mgr.GetRESTMapper(),
@@ -61,10 +59,9 @@ func Setup(mgr ctrl.Manager, catalogs *catalogcache.Cache, namespace, address st
 		mgr.Add(&manager.Server{
 			Name:            "packages",
 			Listener:        tls.NewListener(listener, &tls.Config{GetConfigForClient: configure}),
-			Server:          &http.Server{Handler: packageAPI{catalogs.List, namespace}.routes(), ReadHeaderTimeout: 10 * time.Second},
+			Server:          &http.Server{Handler: packageAPI{catalogs.VisibleFrom}.routes(), ReadHeaderTimeout: 10 * time.Second},
 			ShutdownTimeout: new(time.Second),
 		}),
-		setupRegistration(mgr, namespace),
 	)
 }
 

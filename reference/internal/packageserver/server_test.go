@@ -21,8 +21,8 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/certs"
 )
 
-func noCatalogs(context.Context, string) ([]catalogcache.Catalog, error) {
-	return []catalogcache.Catalog{{}}, nil
+func noCatalogs(context.Context, string) []catalogcache.Catalog {
+	return []catalogcache.Catalog{{}} // One that has served nothing yet.
 }
 
 func TestStatusCodes(t *testing.T) {
@@ -37,7 +37,7 @@ func TestStatusCodes(t *testing.T) {
 		"/packagemanifests?watch=true":                                  http.StatusMethodNotAllowed,
 	} {
 		w := httptest.NewRecorder()
-		packageAPI{noCatalogs, "olm"}.routes().ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/apis/packages.operators.coreos.com/v1"+path, nil))
+		packageAPI{noCatalogs}.routes().ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/apis/packages.operators.coreos.com/v1"+path, nil))
 		if w.Code != want {
 			t.Errorf("%s: got %d %s, want %d", path, w.Code, w.Body, want)
 		}

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 )
 
@@ -30,17 +31,9 @@ func objectsOf(manifests []*unstructured.Unstructured, name, namespace, replaces
 	csv.Namespace, csv.Spec.Replaces = namespace, replaces
 	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, resolver.PropertiesAnnotation, properties)
 
-	var generated []*unstructured.Unstructured
-	for _, typed := range append([]client.Object{csv}, rightsOf(csv)...) {
-		obj, err := kube.Untyped(typed)
-		if err != nil {
-			return nil, err
-		}
-		generated = append(generated, obj)
-	}
 	var objects []*unstructured.Unstructured
 	// The first of a name wins, so an account that the bundle ships is not replaced by a bare one.
-	for _, obj := range slices.Concat(generated[:1], manifests, generated[1:]) {
+	for _, obj := range slices.Concat([]*unstructured.Unstructured{kube.Untyped(csv)}, manifests, lists.Map(rightsOf(csv), kube.Untyped)) {
 		if !slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool {
 			return o.GetKind() == obj.GetKind() && o.GetName() == obj.GetName()
 		}) {
@@ -76,26 +69,22 @@ func csvOf(manifests []*unstructured.Unstructured, name string) (*v1alpha1.Clust
 // CSV, so the rights of one version go with it and never leak into the next.
 func rightsOf(csv *v1alpha1.ClusterServiceVersion) []client.Object {
 	var objects []client.Object
-	add := func(p v1alpha1.StrategyDeploymentPermissions, base, roleKind string) (metav1.ObjectMeta, rbacv1.RoleRef, []rbacv1.Subject) {
+	add := func(p v1alpha1.StrategyDeploymentPermissions, namespace, base string) {
 		if p.ServiceAccountName != "default" {
 			objects = append(objects, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: p.ServiceAccountName}})
 		}
-		name := kube.HashedName(base, csv.Namespace, csv.Name, p)
-		return metav1.ObjectMeta{Name: name, Labels: map[string]string{GeneratedLabel: kube.Hash(p.Rules)}},
-			rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: roleKind, Name: name},
-			[]rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: csv.Namespace, Name: p.ServiceAccountName}}
+		meta := metav1.ObjectMeta{
+			Namespace: namespace,
+			Name:      kube.HashedName(base, csv.Namespace, csv.Name, p),
+			Labels:    map[string]string{GeneratedLabel: kube.Hash(p.Rules)},
+		}
+		objects = append(objects, kube.RoleWithBinding(meta, p.Rules, kube.Account(csv.Namespace, p.ServiceAccountName))...)
 	}
 	for _, p := range csv.Spec.InstallStrategy.StrategySpec.Permissions {
-		meta, role, subjects := add(p, csv.Name+"-"+p.ServiceAccountName, "Role")
-		objects = append(objects,
-			&rbacv1.Role{ObjectMeta: meta, Rules: p.Rules},
-			&rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: subjects})
+		add(p, csv.Namespace, csv.Name+"-"+p.ServiceAccountName)
 	}
 	for _, p := range csv.Spec.InstallStrategy.StrategySpec.ClusterPermissions {
-		meta, role, subjects := add(p, csv.Name, "ClusterRole")
-		objects = append(objects,
-			&rbacv1.ClusterRole{ObjectMeta: meta, Rules: p.Rules},
-			&rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: role, Subjects: subjects})
+		add(p, metav1.NamespaceAll, csv.Name)
 	}
 	return objects
 }

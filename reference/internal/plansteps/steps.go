@@ -61,14 +61,11 @@ func For(install resolver.Install, namespace string, unpacked *corev1.ConfigMap)
 		}
 		steps = append(steps, newStep(install, obj, content))
 	}
-	if install.Subscribed {
-		return steps, nil
+	if !install.Subscribed {
+		subscription := tidy(kube.Untyped(subscriptionFor(install)))
+		steps = append(steps, newStep(install, subscription, subscription))
 	}
-	subscription, err := kube.Untyped(subscriptionFor(install))
-	if err != nil {
-		return nil, err
-	}
-	return append(steps, newStep(install, subscription, tidy(subscription))), nil
+	return steps, nil
 }
 
 // Order puts CRDs first, so that an unsafe one stops an upgrade before the

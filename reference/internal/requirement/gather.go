@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -31,12 +31,11 @@ type Checker struct {
 }
 
 // NewChecker returns a Checker, and adds the indexes that it needs.
-func NewChecker(mgr ctrl.Manager) (*Checker, error) {
+func NewChecker(mgr *kube.Manager) *Checker {
 	discoveryClient, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	if err != nil {
-		return nil, err
-	}
-	return &Checker{client: mgr.GetClient(), discovery: discoveryClient}, addIndexes(mgr)
+	mgr.Require(err)
+	addIndexes(mgr)
+	return &Checker{client: mgr.Client, discovery: discoveryClient}
 }
 
 // Check reports on each of csv's requirements.
@@ -52,15 +51,11 @@ func (c *Checker) Check(ctx context.Context, csv *v1alpha1.ClusterServiceVersion
 		return Report{}, fmt.Errorf("reading the server's version: %w", err)
 	}
 	for _, crd := range csv.GetAllCRDDescriptions() {
-		if found.crds[crd.Name], err = kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, c.client, "", crd.Name); err != nil {
-			return Report{}, err
-		}
+		found.crds[crd.Name] = kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, c.client, "", crd.Name)
 	}
 	kinds := slices.Clone(csv.Spec.NativeAPIs)
 	for _, api := range csv.GetRequiredAPIServiceDescriptions() {
-		if found.apiServices[api.GetName()], err = kube.Peek[apiregistrationv1.APIService](ctx, c.client, "", api.GetName()); err != nil {
-			return Report{}, err
-		}
+		found.apiServices[api.GetName()] = kube.Peek[apiregistrationv1.APIService](ctx, c.client, "", api.GetName())
 		if IsAvailable(found.apiServices[api.GetName()]) {
 			kinds = append(kinds, kindServedBy(api))
 		}
@@ -73,8 +68,8 @@ func (c *Checker) Check(ctx context.Context, csv *v1alpha1.ClusterServiceVersion
 		found.served[gvk] = err == nil
 	}
 	for _, name := range AccountNames(csv) {
-		if found.accounts[name], err = c.account(ctx, csv.Namespace, name); err != nil {
-			return Report{}, err
+		if serviceAccount := kube.Peek[corev1.ServiceAccount](ctx, c.client, csv.Namespace, name); serviceAccount != nil {
+			found.accounts[name] = c.withRules(ctx, serviceAccount)
 		}
 	}
 	return check(csv, found), nil
@@ -95,39 +90,23 @@ func (c *Checker) serverVersion(minKubeVersion string) (*version.Version, error)
 	return current, err
 }
 
-func (c *Checker) account(ctx context.Context, namespace, name string) (*account, error) {
-	serviceAccount, err := kube.Peek[corev1.ServiceAccount](ctx, c.client, namespace, name)
-	if serviceAccount == nil {
-		return nil, err
-	}
+func (c *Checker) withRules(ctx context.Context, serviceAccount *corev1.ServiceAccount) *account {
 	found := &account{ServiceAccount: serviceAccount}
-	for _, identity := range identities(namespace, name) {
+	for _, identity := range identities(found.Namespace, found.Name) {
 		subject := client.MatchingFields{bySubject: identity}
-		for _, binding := range kube.Matches(ctx, c.client, &rbacv1.RoleBinding{}, subject, client.InNamespace(namespace)) {
-			rules, err := c.rulesOf(ctx, namespace, binding.RoleRef)
-			if err != nil {
-				return nil, err
-			}
-			found.namespaceRules = append(found.namespaceRules, rules...)
+		for _, binding := range kube.Matches(ctx, c.client, &rbacv1.RoleBinding{}, subject, client.InNamespace(found.Namespace)) {
+			found.namespaceRules = append(found.namespaceRules, c.rulesOf(ctx, found.Namespace, binding.RoleRef)...)
 		}
 		for _, binding := range kube.Matches(ctx, c.client, &rbacv1.ClusterRoleBinding{}, subject) {
-			rules, err := c.rulesOf(ctx, "", binding.RoleRef)
-			if err != nil {
-				return nil, err
-			}
-			found.clusterRules = append(found.clusterRules, rules...)
+			found.clusterRules = append(found.clusterRules, c.rulesOf(ctx, "", binding.RoleRef)...)
 		}
 	}
-	return found, nil
+	return found
 }
 
-func (c *Checker) rulesOf(ctx context.Context, namespace string, ref rbacv1.RoleRef) ([]rbacv1.PolicyRule, error) {
+func (c *Checker) rulesOf(ctx context.Context, namespace string, ref rbacv1.RoleRef) []rbacv1.PolicyRule {
 	if ref.Kind == "Role" {
-		var role rbacv1.Role
-		err := c.client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ref.Name}, &role, client.UnsafeDisableDeepCopy)
-		return role.Rules, client.IgnoreNotFound(err)
+		return ptr.Deref(kube.Peek[rbacv1.Role](ctx, c.client, namespace, ref.Name), rbacv1.Role{}).Rules
 	}
-	var role rbacv1.ClusterRole
-	err := c.client.Get(ctx, client.ObjectKey{Name: ref.Name}, &role, client.UnsafeDisableDeepCopy)
-	return role.Rules, client.IgnoreNotFound(err)
+	return ptr.Deref(kube.Peek[rbacv1.ClusterRole](ctx, c.client, "", ref.Name), rbacv1.ClusterRole{}).Rules
 }

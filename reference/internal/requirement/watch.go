@@ -3,7 +3,6 @@ package requirement
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/apiserver/pkg/authentication/user"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -31,17 +29,15 @@ const (
 	byRole = "requirement.role"
 )
 
-func addIndexes(mgr ctrl.Manager) error {
-	return errors.Join(
-		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, ByAPI, apiNames),
-		kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, bySubject, func(csv *v1alpha1.ClusterServiceVersion) []string {
-			return lists.FlatMap(AccountNames(csv), func(name string) []string { return identities(csv.Namespace, name) })
-		}),
-		kube.Index(mgr, &rbacv1.RoleBinding{}, bySubject, func(b *rbacv1.RoleBinding) []string { return subjectNames(b.Namespace, b.Subjects) }),
-		kube.Index(mgr, &rbacv1.RoleBinding{}, byRole, func(b *rbacv1.RoleBinding) []string { return []string{b.RoleRef.Name} }),
-		kube.Index(mgr, &rbacv1.ClusterRoleBinding{}, bySubject, func(b *rbacv1.ClusterRoleBinding) []string { return subjectNames("", b.Subjects) }),
-		kube.Index(mgr, &rbacv1.ClusterRoleBinding{}, byRole, func(b *rbacv1.ClusterRoleBinding) []string { return []string{b.RoleRef.Name} }),
-	)
+func addIndexes(mgr *kube.Manager) {
+	kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, ByAPI, apiNames)
+	kube.Index(mgr, &v1alpha1.ClusterServiceVersion{}, bySubject, func(csv *v1alpha1.ClusterServiceVersion) []string {
+		return lists.FlatMap(AccountNames(csv), func(name string) []string { return identities(csv.Namespace, name) })
+	})
+	kube.Index(mgr, &rbacv1.RoleBinding{}, bySubject, func(b *rbacv1.RoleBinding) []string { return subjectNames(b.Namespace, b.Subjects) })
+	kube.Index(mgr, &rbacv1.RoleBinding{}, byRole, func(b *rbacv1.RoleBinding) []string { return []string{b.RoleRef.Name} })
+	kube.Index(mgr, &rbacv1.ClusterRoleBinding{}, bySubject, func(b *rbacv1.ClusterRoleBinding) []string { return subjectNames("", b.Subjects) })
+	kube.Index(mgr, &rbacv1.ClusterRoleBinding{}, byRole, func(b *rbacv1.ClusterRoleBinding) []string { return []string{b.RoleRef.Name} })
 }
 
 // Watch makes a controller of CSVs reconcile those whose requirements may have come or gone.
@@ -102,12 +98,10 @@ func identities(namespace, name string) []string {
 }
 
 func subjectNames(bindingNamespace string, subjects []rbacv1.Subject) []string {
-	names := make([]string, len(subjects))
-	for i, subject := range subjects {
-		names[i] = subject.Name
+	return lists.Map(subjects, func(subject rbacv1.Subject) string {
 		if subject.Kind == rbacv1.ServiceAccountKind {
-			names[i] = serviceaccount.MakeUsername(cmp.Or(subject.Namespace, bindingNamespace), subject.Name)
+			return serviceaccount.MakeUsername(cmp.Or(subject.Namespace, bindingNamespace), subject.Name)
 		}
-	}
-	return names
+		return subject.Name
+	})
 }

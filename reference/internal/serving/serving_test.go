@@ -78,7 +78,7 @@ func TestAdmissionNameFollowsNamespaceNotContent(t *testing.T) {
 	if first.GetName() == elsewhere.GetName() || first.GetName() != edited.GetName() {
 		t.Errorf("names are %s, elsewhere %s, edited %s", first.GetName(), elsewhere.GetName(), edited.GetName())
 	}
-	if first.GetLabels()[WebhookHashLabel] == edited.GetLabels()[WebhookHashLabel] {
+	if first.GetLabels()[webhookHashLabel] == edited.GetLabels()[webhookHashLabel] {
 		t.Error("the edit did not change the hash")
 	}
 }

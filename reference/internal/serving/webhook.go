@@ -21,8 +21,8 @@ import (
 
 const (
 	webhookNameLabel = "olm.webhook-description-generate-name"
-	// WebhookHashLabel changes whenever a webhook configuration should.
-	WebhookHashLabel = "olm.webhook-description-hash"
+	// webhookHashLabel changes whenever a webhook configuration should.
+	webhookHashLabel = "olm.webhook-description-hash"
 )
 
 // Admission returns the configuration of a validating or mutating webhook that watches the selected namespaces.
@@ -36,7 +36,7 @@ func Admission(namespace string, webhook v1alpha1.WebhookDescription, targets *m
 		Name: kube.HashedName(webhook.GenerateName, namespace, webhook.GenerateName, webhook.DeploymentName),
 		Labels: map[string]string{
 			webhookNameLabel: webhook.GenerateName,
-			WebhookHashLabel: kube.Hash(webhook, targets),
+			webhookHashLabel: kube.Hash(webhook, targets),
 		},
 	}
 	if webhook.Type == v1alpha1.MutatingAdmissionWebhook {

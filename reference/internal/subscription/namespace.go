@@ -15,6 +15,7 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
+	"github.com/olmconform/olmconform/reference/internal/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
 )
 
@@ -41,32 +42,25 @@ func (r *reconciler) observe(ctx context.Context, name string, live bool) (*name
 		reader = r.client.Live
 	}
 	ns := &namespace{name: name, now: time.Now(), isLive: live}
-	var errs [6]error
+	var plansErr, csvsErr, subscriptionsErr error
 	// Plans are read first: if one is complete, the later reads have all that it made.
-	ns.plans, errs[0] = kube.Find(ctx, reader, &v1alpha1.InstallPlan{}, here)
+	ns.plans, plansErr = kube.Find(ctx, reader, &v1alpha1.InstallPlan{}, here)
 	var reading sync.WaitGroup
 	reading.Go(func() {
-		ns.csvs, errs[1] = kube.Find(ctx, reader, &v1alpha1.ClusterServiceVersion{}, here, client.MatchingLabelsSelector{Selector: notCopies})
+		ns.csvs, csvsErr = kube.Find(ctx, reader, &v1alpha1.ClusterServiceVersion{}, here, client.MatchingLabelsSelector{Selector: notCopies})
 	})
-	ns.subscriptions, errs[2] = kube.Find(ctx, reader, &v1alpha1.Subscription{}, here)
+	ns.subscriptions, subscriptionsErr = kube.Find(ctx, reader, &v1alpha1.Subscription{}, here)
 	reading.Wait()
-	ns.groups, errs[3] = kube.Find(ctx, r.client, &operatorsv1.OperatorGroup{}, here)
-	ns.catalogs, errs[4] = r.catalogs.List(ctx, name)
-	if name != r.globalNamespace {
-		var global []catalogcache.Catalog
-		global, errs[5] = r.catalogs.List(ctx, r.globalNamespace)
-		ns.catalogs = append(ns.catalogs, global...)
-	}
-	ns.subscriptions = slices.DeleteFunc(ns.subscriptions, func(sub *v1alpha1.Subscription) bool {
-		return sub.Spec == nil || sub.DeletionTimestamp != nil
-	})
-	ns.plans = slices.DeleteFunc(ns.plans, func(plan *v1alpha1.InstallPlan) bool { return plan.DeletionTimestamp != nil })
-	slices.SortFunc(ns.subscriptions, func(a, b *v1alpha1.Subscription) int { return cmp.Compare(a.Name, b.Name) })
-	slices.SortFunc(ns.csvs, func(a, b *v1alpha1.ClusterServiceVersion) int { return cmp.Compare(a.Name, b.Name) })
+	ns.groups, ns.catalogs = operatorgroup.In(ctx, r.client, name), r.catalogs.VisibleFrom(ctx, name)
+
+	ns.subscriptions = lists.Filter(ns.subscriptions, func(sub *v1alpha1.Subscription) bool { return sub.Spec != nil && sub.DeletionTimestamp == nil })
+	ns.plans = lists.Filter(ns.plans, func(plan *v1alpha1.InstallPlan) bool { return plan.DeletionTimestamp == nil })
+	slices.SortFunc(ns.subscriptions, kube.ByName)
+	slices.SortFunc(ns.csvs, kube.ByName)
 	slices.SortFunc(ns.plans, func(a, b *v1alpha1.InstallPlan) int {
-		return cmp.Or(cmp.Compare(b.Spec.Generation, a.Spec.Generation), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(b.Spec.Generation, a.Spec.Generation), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), kube.ByName(a, b))
 	})
-	return ns, cmp.Or(errs[:]...)
+	return ns, cmp.Or(plansErr, csvsErr, subscriptionsErr)
 }
 
 // targetOf returns the CSV that plan installs for sub, or "". A plan that was made

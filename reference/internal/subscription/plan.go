@@ -2,18 +2,17 @@ package subscription
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
 )
 
@@ -68,7 +67,7 @@ func (r *reconciler) advance(ctx context.Context, ns *namespace) (outcome, error
 		started.Status, started.Status.Phase = status, phaseOf(plan)
 		err := client.IgnoreNotFound(r.client.UpdateStatus(ctx, plan, started))
 		if err != nil && !kube.IsRace(err) {
-			r.client.Events.Eventf(plan, nil, corev1.EventTypeWarning, "EnsureInstallPlanFailed", "Plan", "%.1000s", err)
+			r.client.Warn(plan, "EnsureInstallPlanFailed", "Plan", err.Error())
 		}
 		return err
 	}}, nil
@@ -164,7 +163,7 @@ func (ns *namespace) newPlan(targets plansteps.Targets) *v1alpha1.InstallPlan {
 }
 
 // prune deletes the oldest plans beyond keptPlans, starting with those that no Subscription refers to.
-func (r *reconciler) prune(ctx context.Context, ns *namespace) (err error) {
+func (r *reconciler) prune(ctx context.Context, ns *namespace) error {
 	if len(ns.plans) <= keptPlans {
 		return nil
 	}
@@ -176,12 +175,8 @@ func (r *reconciler) prune(ctx context.Context, ns *namespace) (err error) {
 			others = append(others, plan)
 		}
 	}
-	for _, plan := range append(referred, others...)[keptPlans:] {
-		if plan.Status.Phase != v1alpha1.InstallPlanPhaseInstalling {
-			err = errors.Join(err, r.client.Remove(ctx, plan))
-		}
-	}
-	return err
+	oldest := append(referred, others...)[keptPlans:]
+	return kube.Remove(ctx, r.client, lists.Filter(oldest, func(plan *v1alpha1.InstallPlan) bool { return plan.Status.Phase != v1alpha1.InstallPlanPhaseInstalling })...)
 }
 
 // phaseOf returns plan's phase, or the one that it is about to get.

@@ -15,7 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
@@ -31,33 +30,28 @@ const unpackingIndex = "unpacking"
 var errUnconfirmed = errors.New("the API server has to confirm this")
 
 type reconciler struct {
-	client          kube.Client
-	catalogs        *catalogcache.Cache
-	unpacker        unpack.Unpacker
-	globalNamespace string
+	client   kube.Client
+	catalogs *catalogcache.Cache
+	unpacker unpack.Unpacker
 }
 
-// Setup adds the Subscription controller. Catalogs in globalNamespace serve
-// every namespace, and image holds olm-reference.
-func Setup(mgr ctrl.Manager, catalogs *catalogcache.Cache, globalNamespace, image string) error {
-	c := kube.NewClient(mgr)
-	r := &reconciler{client: c, catalogs: catalogs, unpacker: unpack.Unpacker{Client: c, Image: image}, globalNamespace: globalNamespace}
+// Setup adds the Subscription controller. image holds olm-reference.
+func Setup(mgr *kube.Manager, catalogs *catalogcache.Cache, image string) {
+	r := &reconciler{client: mgr.Client, catalogs: catalogs, unpacker: unpack.Unpacker{Client: mgr.Client, Image: image}}
 	ownNamespace := func(_ context.Context, obj client.Object) []client.ObjectKey { return kube.Named(obj.GetNamespace()) }
 	served := func(ctx context.Context, obj client.Object) []client.ObjectKey {
 		return r.served(ctx, obj.GetNamespace())
 	}
-	return errors.Join(
-		kube.Index(mgr, &v1alpha1.Subscription{}, unpackingIndex, func(sub *v1alpha1.Subscription) []string {
-			return []string{strconv.FormatBool(isTrue(sub, v1alpha1.SubscriptionBundleUnpacking) || isTrue(sub, v1alpha1.SubscriptionBundleUnpackFailed))}
-		}),
-		kube.NewController(mgr, "subscription").
-			WatchesEach([]client.Object{&v1alpha1.Subscription{}, &v1alpha1.InstallPlan{}, &operatorsv1.OperatorGroup{}}, ownNamespace).
-			Watches(&v1alpha1.ClusterServiceVersion{}, ownNamespace, kube.NotCopies).
-			Watches(&v1alpha1.CatalogSource{}, served).
-			WatchesEach([]client.Object{&batchv1.Job{}, &corev1.ConfigMap{}, &corev1.Pod{}}, r.awaitingUnpack).
-			Follows(r.followCatalogs).
-			CompleteTimed(r.reconcile),
-	)
+	kube.Index(mgr, &v1alpha1.Subscription{}, unpackingIndex, func(sub *v1alpha1.Subscription) []string {
+		return []string{strconv.FormatBool(isTrue(sub, v1alpha1.SubscriptionBundleUnpacking) || isTrue(sub, v1alpha1.SubscriptionBundleUnpackFailed))}
+	})
+	mgr.Controller("subscription").
+		WatchesEach([]client.Object{&v1alpha1.Subscription{}, &v1alpha1.InstallPlan{}, &operatorsv1.OperatorGroup{}}, ownNamespace).
+		Watches(&v1alpha1.ClusterServiceVersion{}, ownNamespace, kube.NotCopies).
+		Watches(&v1alpha1.CatalogSource{}, served).
+		WatchesEach([]client.Object{&batchv1.Job{}, &corev1.ConfigMap{}, &corev1.Pod{}}, r.awaitingUnpack).
+		Follows(r.followCatalogs).
+		CompleteTimed(r.reconcile)
 }
 
 func (r *reconciler) awaitingUnpack(ctx context.Context, obj client.Object) []client.ObjectKey {
@@ -77,7 +71,7 @@ func (r *reconciler) followCatalogs(ctx context.Context, enqueue func(client.Obj
 
 // served returns the namespaces whose Subscriptions can use the catalogs of catalogNamespace.
 func (r *reconciler) served(ctx context.Context, catalogNamespace string, opts ...client.ListOption) []client.ObjectKey {
-	if catalogNamespace != r.globalNamespace {
+	if catalogNamespace != r.catalogs.GlobalNamespace {
 		return kube.Named(catalogNamespace)
 	}
 	subscriptions := kube.Matches(ctx, r.client, &v1alpha1.Subscription{}, opts...)
@@ -88,8 +82,8 @@ func (r *reconciler) served(ctx context.Context, catalogNamespace string, opts .
 // creates, approves or withdraws a plan. The caches of plans, CSVs and Subscriptions
 // each lag on their own, and a gap between them looks like work to do.
 func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
-	if ns, err := kube.Peek[corev1.Namespace](ctx, r.client, "", req.Name); err != nil || ns != nil && ns.DeletionTimestamp != nil {
-		return 0, err
+	if ns := kube.Peek[corev1.Namespace](ctx, r.client, "", req.Name); ns != nil && ns.DeletionTimestamp != nil {
+		return 0, nil
 	}
 	wait, err := r.sync(ctx, req.Name, false)
 	if errors.Is(err, errUnconfirmed) {
@@ -127,10 +121,7 @@ func (r *reconciler) sync(ctx context.Context, name string, live bool) (time.Dur
 	if err == nil {
 		err = r.prune(ctx, ns)
 	}
-	if err != nil {
-		return 0, err
-	}
-	return sooner(out.recheckAfter, ns.nextImpatience()), nil
+	return sooner(out.recheckAfter, ns.nextImpatience()), err
 }
 
 func (r *reconciler) report(ctx context.Context, ns *namespace, before *v1alpha1.Subscription, out outcome) error {
@@ -145,7 +136,7 @@ func (r *reconciler) report(ctx context.Context, ns *namespace, before *v1alpha1
 	sub.Status.LastUpdated = metav1.Now()
 	err := r.client.UpdateStatus(ctx, before, sub)
 	if c := out.obstacle; err == nil && c.Type != "" && c.Type != v1alpha1.SubscriptionBundleUnpacking && !isTrue(before, c.Type) {
-		r.client.Events.Eventf(sub, nil, corev1.EventTypeWarning, string(c.Type), "Resolve", "%.1000s", c.Message)
+		r.client.Warn(sub, string(c.Type), "Resolve", c.Message)
 	}
 	return client.IgnoreNotFound(err)
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/helperpod"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // Label marks a bundle's ConfigMap, Jobs and pods. Its value is the ConfigMap's name.
@@ -66,15 +66,11 @@ func (u Unpacker) Unpack(ctx context.Context, req Request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	jobs, err := u.jobsOf(ctx, configMap)
-	if err != nil {
-		return Result{}, err
-	}
+	jobs := u.jobsOf(ctx, configMap)
 	var job *batchv1.Job
 	if len(jobs) > 0 {
 		job = jobs[0]
 	}
-
 	result, attempt := judge(req, configMap, job, time.Now())
 	if attempt {
 		err = u.attempt(ctx, req, configMap, jobs)
@@ -85,37 +81,31 @@ func (u Unpacker) Unpack(ctx context.Context, req Request) (Result, error) {
 }
 
 // jobsOf returns the attempts at filling configMap, latest first.
-func (u Unpacker) jobsOf(ctx context.Context, configMap *corev1.ConfigMap) ([]*batchv1.Job, error) {
-	jobs, err := kube.Find(ctx, u.Client, &batchv1.Job{}, client.InNamespace(configMap.Namespace), client.MatchingLabels{Label: configMap.Name})
-	jobs = slices.DeleteFunc(jobs, func(job *batchv1.Job) bool { return !kube.IsOwnedBy(job, configMap) })
+func (u Unpacker) jobsOf(ctx context.Context, configMap *corev1.ConfigMap) []*batchv1.Job {
+	jobs := kube.Matches(ctx, u.Client, &batchv1.Job{}, client.InNamespace(configMap.Namespace), client.MatchingLabels{Label: configMap.Name})
+	jobs = lists.Filter(jobs, func(job *batchv1.Job) bool { return kube.IsOwnedBy(job, configMap) })
 	slices.SortFunc(jobs, func(a, b *batchv1.Job) int { return cmp.Compare(attemptOf(b), attemptOf(a)) })
-	return jobs, err
+	return jobs
 }
 
 // attempt starts a Job. Of the earlier ones it keeps only the last failure, for its logs.
 func (u Unpacker) attempt(ctx context.Context, req Request, configMap *corev1.ConfigMap, earlier []*batchv1.Job) error {
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: configMap.Namespace, Name: configMap.Name}}
-	if err := u.Client.EnsureOwned(ctx, configMap, account, func() {}); err != nil {
-		return err
-	}
-	access := kube.ConfigMapAccess{ConfigMap: configMap.Name, Verbs: []string{"get", "update"}, Role: configMap.Name, Binding: configMap.Name}
-	if err := u.Client.EnsureConfigMapAccess(ctx, configMap, account, access); err != nil {
+	meta := metav1.ObjectMeta{Namespace: configMap.Namespace, Name: configMap.Name}
+	access := kube.RoleWithBinding(meta, kube.OneObject("", "configmaps", meta.Name, "get", "update"), kube.Account(meta.Namespace, meta.Name))
+	if err := u.Client.Converge(ctx, kube.OwnedBy(configMap), append(access, &corev1.ServiceAccount{ObjectMeta: meta})...); err != nil {
 		return err
 	}
 	job := newJob(req, u.Image, configMap)
 	if len(earlier) > 0 {
 		succeed(job, earlier[0])
-	}
-	err := client.IgnoreAlreadyExists(u.Client.Create(ctx, job))
-	if err != nil {
-		return fmt.Errorf("cannot create the Job that unpacks %s: %w", req.Image, err)
-	}
-	for i, old := range earlier {
-		if i > 0 || condition(old, batchv1.JobFailed) == nil {
-			err = errors.Join(err, u.Client.Remove(ctx, old))
+		if condition(earlier[0], batchv1.JobFailed) != nil {
+			earlier = earlier[1:]
 		}
 	}
-	return err
+	if err := client.IgnoreAlreadyExists(u.Client.Create(ctx, job)); err != nil {
+		return fmt.Errorf("cannot create the Job that unpacks %s: %w", req.Image, err)
+	}
+	return kube.Remove(ctx, u.Client, earlier...)
 }
 
 // obstacles says why a Job's pods do not run, if they say so.
