@@ -46,9 +46,17 @@ func Setup(mgr *kube.Manager, grants grant.Store) {
 	})
 	// OLMConfig has no namespace, so for it these are all CSVs.
 	neighbours := func(ctx context.Context, obj client.Object) []client.ObjectKey { return r.in(ctx, obj.GetNamespace()) }
+	// Plans and OperatorConditions only ever hold up an upgrade, which takes two CSVs.
+	upgrading := func(ctx context.Context, obj client.Object) []client.ObjectKey {
+		if csvs := neighbours(ctx, obj); len(csvs) > 1 {
+			return csvs
+		}
+		return nil
+	}
 	controller := mgr.Controller("clusterserviceversion").
 		Watches(&clusterServiceVersion{}, neighbours, kube.NotCopies).
-		WatchesEach([]client.Object{&v1alpha1.Subscription{}, &v1alpha1.InstallPlan{}, &operatorsv2.OperatorCondition{}}, neighbours).
+		Watches(&v1alpha1.Subscription{}, neighbours).
+		WatchesEach([]client.Object{&v1alpha1.InstallPlan{}, &operatorsv2.OperatorCondition{}}, upgrading).
 		Watches(&operatorsv1.OLMConfig{}, neighbours, predicate.GenerationChangedPredicate{}).
 		Watches(&operatorsv1.OperatorGroup{}, r.affectedByGroup).
 		Watches(&corev1.Namespace{}, r.targeting).

@@ -9,6 +9,7 @@ import (
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -209,6 +210,9 @@ func (e *execution) record(ctx context.Context, op *operator, granted bool) erro
 			return err
 		}
 		record.Rights = grant.Rights{}
+	}
+	if equality.Semantic.DeepEqual(record, grant.Record{AppliedAs: e.account}) {
+		return nil // There is nothing to restore or to take back.
 	}
 	return e.grants.Put(ctx, op.approved, record)
 }

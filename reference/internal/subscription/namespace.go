@@ -9,7 +9,9 @@ import (
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
@@ -25,7 +27,7 @@ var notCopies, _ = labels.Parse("!" + v1alpha1.CopiedLabelKey)
 type namespace struct {
 	name string
 	now  time.Time
-	// isLive says that Subscriptions, plans and CSVs came from the API server.
+	// isLive says that Subscriptions, plans and CSVs are as the API server has them.
 	isLive        bool
 	subscriptions []*v1alpha1.Subscription
 	// plans has the latest first.
@@ -42,10 +44,13 @@ func (r *reconciler) observe(ctx context.Context, name string, live bool) (*name
 		reader = r.client.Live
 	}
 	ns := &namespace{name: name, now: time.Now(), isLive: live}
-	var plansErr, csvsErr, subscriptionsErr error
 	// Plans are read first: if one is complete, the later reads have all that it made.
-	ns.plans, plansErr = kube.Find(ctx, reader, &v1alpha1.InstallPlan{}, here)
+	ns.plans = kube.Matches(ctx, r.client, &v1alpha1.InstallPlan{}, here)
+	var plansErr, csvsErr, subscriptionsErr error
 	var reading sync.WaitGroup
+	if live {
+		reading.Go(func() { plansErr = r.confirm(ctx, name, ns.plans) })
+	}
 	reading.Go(func() {
 		ns.csvs, csvsErr = kube.Find(ctx, reader, &v1alpha1.ClusterServiceVersion{}, here, client.MatchingLabelsSelector{Selector: notCopies})
 	})
@@ -61,6 +66,20 @@ func (r *reconciler) observe(ctx context.Context, name string, live bool) (*name
 		return cmp.Or(cmp.Compare(b.Spec.Generation, a.Spec.Generation), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), kube.ByName(a, b))
 	})
 	return ns, cmp.Or(plansErr, csvsErr, subscriptionsErr)
+}
+
+// confirm returns ErrStale unless the API server has the very plans that the cache has.
+func (r *reconciler) confirm(ctx context.Context, namespace string, cached []*v1alpha1.InstallPlan) error {
+	live := &metav1.PartialObjectMetadataList{}
+	live.SetGroupVersionKind(kube.GVK(&v1alpha1.InstallPlanList{}))
+	if err := r.client.Live.List(ctx, live, client.InNamespace(namespace)); err != nil {
+		return err
+	}
+	versions := lists.Map(live.Items, func(plan metav1.PartialObjectMetadata) string { return plan.ResourceVersion })
+	if !sets.New(versions...).Equal(sets.New(lists.Map(cached, (*v1alpha1.InstallPlan).GetResourceVersion)...)) {
+		return kube.ErrStale
+	}
+	return nil
 }
 
 // targetOf returns the CSV that plan installs for sub, or "". A plan that was made
