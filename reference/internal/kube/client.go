@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	expiring "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/transport"
@@ -22,6 +24,9 @@ import (
 // ErrStale says that the cache has not caught up with the API server. A
 // reconciler returns it to be run again, and it is not logged.
 var ErrStale = apierrors.NewConflict(schema.GroupResource{}, "", errors.New("the cache is behind"))
+
+// usualCacheLag is for how long a new object that the cache lacks is more likely late than deleted.
+const usualCacheLag = time.Second
 
 // Client reads from the cache, and adds writes that happen only on change.
 type Client struct {
@@ -35,6 +40,8 @@ type Client struct {
 	// superseded maps a UID to the resource version that the last write replaced.
 	// Another write from that version is sure to conflict, so it is not sent.
 	superseded *lru.Cache
+	// created holds what Ensure has just made, so that a late cache does not have it sent again.
+	created *expiring.Expiring
 }
 
 // As returns a client that writes with the rights of a ServiceAccount, or c
@@ -75,11 +82,18 @@ func (c Client) Ensure(ctx context.Context, obj client.Object, mutate func() err
 		return err
 	}
 	err := c.Get(ctx, key, obj)
+	id := GVK(obj).Kind + " " + key.String()
+	if _, isNew := c.created.Get(id); isNew && apierrors.IsNotFound(err) {
+		err = c.Live.Get(ctx, key, obj)
+	}
 	if apierrors.IsNotFound(err) {
 		if err := change(); err != nil {
 			return err
 		}
-		if err = c.Create(ctx, obj); !apierrors.IsAlreadyExists(err) {
+		if err = c.Create(ctx, obj); err == nil {
+			c.created.Set(id, nil, usualCacheLag)
+		}
+		if !apierrors.IsAlreadyExists(err) {
 			return logWrite(ctx, "create", obj, err)
 		}
 		// The cache is behind, or the object lacks the label by which the cache selects.

@@ -1,16 +1,20 @@
 package kube
 
 import (
+	"context"
 	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	expiring "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/yaml"
 )
 
@@ -23,7 +27,31 @@ func parse[T any](t *testing.T, text string) *T {
 
 func clientWith(objects ...client.Object) Client {
 	cluster := fake.NewClientBuilder().WithScheme(Scheme).WithObjects(objects...).Build()
-	return Client{Client: cluster, Live: cluster, superseded: lru.New(8)}
+	return Client{Client: cluster, Live: cluster, superseded: lru.New(8), created: expiring.NewExpiring()}
+}
+
+func TestEnsureCreatesOnceWhileTheCacheIsLate(t *testing.T) {
+	c := clientWith()
+	creates := 0
+	c.Client = interceptor.NewClient(c.Client.(client.WithWatch), interceptor.Funcs{
+		Get: func(_ context.Context, _ client.WithWatch, key client.ObjectKey, _ client.Object, _ ...client.GetOption) error {
+			return apierrors.NewNotFound(corev1.Resource("configmaps"), key.Name)
+		},
+		Create: func(ctx context.Context, cluster client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
+			creates++
+			return cluster.Create(ctx, obj, opts...)
+		},
+	})
+	named := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "b"}}
+	ensure := func() { require.NoError(t, c.Ensure(t.Context(), Blank(named), func() error { return nil })) }
+
+	ensure()
+	ensure()
+	require.Equal(t, 1, creates)
+
+	require.NoError(t, c.Delete(t.Context(), named))
+	ensure()
+	require.Equal(t, 2, creates, "an object that was deleted at once is made again")
 }
 
 func TestOwnedBy(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	expiring "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,6 +28,7 @@ func NewManager(mgr ctrl.Manager) *Manager {
 		Events:     mgr.GetEventRecorder(Name),
 		mgr:        mgr,
 		superseded: lru.New(4096),
+		created:    expiring.NewExpiring(),
 	}}
 }
 

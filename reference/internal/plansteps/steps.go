@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/olmconform/olmconform/internal/bundle"
@@ -82,7 +83,12 @@ func manifestsOf(install resolver.Install, unpacked *corev1.ConfigMap) ([]*unstr
 	var manifests []*unstructured.Unstructured
 	for _, text := range append([]string{install.Bundle.CsvJson}, install.Bundle.Object...) {
 		manifest := &unstructured.Unstructured{}
-		if err := yaml.Unmarshal([]byte(text), &manifest.Object); err != nil {
+		// JSON, which is what registries serve, passes through unparsed.
+		data, err := yaml.ToJSON([]byte(text))
+		if err == nil {
+			err = kjson.Unmarshal(data, &manifest.Object)
+		}
+		if err != nil {
 			return nil, err
 		}
 		if manifest.Object != nil {

@@ -47,12 +47,12 @@ func (r *reconciler) advance(ctx context.Context, ns *namespace) (outcome, error
 	if plan != nil && plan.Status.Phase != v1alpha1.InstallPlanPhaseNone {
 		return outcome{}, r.release(ctx, ns, plan)
 	}
+	if !ns.isLive {
+		return outcome{}, errUnconfirmed
+	}
 	status, stopped := statusOf(ns, installs, unpacked)
 	if stopped != nil {
 		return *stopped, nil
-	}
-	if !ns.isLive {
-		return outcome{}, errUnconfirmed
 	}
 	if plan == nil {
 		plan = ns.newPlan(targets)

@@ -3,6 +3,7 @@
 package subscription
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"golang.org/x/sync/errgroup"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -109,16 +111,15 @@ func (r *reconciler) sync(ctx context.Context, name string, live bool) (time.Dur
 	if errors.Is(err, errUnconfirmed) {
 		return 0, err
 	}
-	for _, sub := range ns.subscriptions {
-		if err := r.report(ctx, ns, sub, out); err != nil {
-			return 0, err
-		}
-	}
-	// A plan gets its steps, and so starts, only when its Subscriptions say what to expect.
+	// A Subscription's status is derived from its plan, so the plan need not wait for it.
+	var writes errgroup.Group
 	if out.start != nil {
-		err = out.start()
+		writes.Go(out.start)
 	}
-	if err == nil {
+	for _, sub := range ns.subscriptions {
+		writes.Go(func() error { return r.report(ctx, ns, sub, out) })
+	}
+	if err = cmp.Or(writes.Wait(), err); err == nil {
 		err = r.prune(ctx, ns)
 	}
 	return sooner(out.recheckAfter, ns.nextImpatience()), err
