@@ -32,8 +32,11 @@ Feature: OLM does not lend its rights
       Then "lantern" 1.0.0 has passed through Succeeded and RequirementsNotMet
       And the ServiceAccount "lantern" may not list "secrets" everywhere, and stays so
 
+    # Twice, since a plan that runs again from a stale cache brings it back once by accident.
     @beyond @gh-1174 @id:rights-account-restored
     Scenario: A deleted ServiceAccount comes back
+      When the ServiceAccount "lantern" is deleted
+      Then the ServiceAccount "lantern" has been replaced
       When the ServiceAccount "lantern" is deleted
       Then the ServiceAccount "lantern" has been replaced
       And "lantern" 1.0.0 reports the ServiceAccount "lantern" as Present
