@@ -82,6 +82,19 @@ Feature: A CSV's Deployments
       | annotations | kubectl.kubernetes.io/restartedAt=* |
     And "lantern" 1.0.0 is installed
 
+  # An OLM that only reinstalls what it sees rolling out would undo the second edit by luck.
+  @beyond @id:csv-deployment-drift
+  Scenario: An edit to the Deployment is undone, whether or not it starts a rollout
+    Given "lantern" 1.0.0 is created by hand with:
+      | progress deadline | 300 |
+    And "lantern" 1.0.0 is installed, and stays so
+    When the Deployment "lantern" is tampered with outside its pods
+    Then the field "spec.progressDeadlineSeconds" of the Deployment "lantern" is "300" within 15 seconds
+    When the Deployment "lantern" is tampered with
+    Then the Deployment "lantern" runs with these settings within 15 seconds:
+      | env | VERSION=1.0.0 |
+    And "lantern" 1.0.0 is installed
+
   Rule: A Deployment follows its CSV
 
     Background:
@@ -100,11 +113,4 @@ Feature: A CSV's Deployments
         | env | LEVEL=debug |
       Then the Deployment "lantern" runs with these settings within 15 seconds:
         | env | LEVEL=debug |
-      And "lantern" 1.0.0 is installed
-
-    @beyond @id:csv-deployment-drift
-    Scenario: An edit to the Deployment is undone
-      When the Deployment "lantern" is tampered with
-      Then the Deployment "lantern" runs with these settings within 15 seconds:
-        | env | VERSION=1.0.0 |
       And "lantern" 1.0.0 is installed
