@@ -74,10 +74,13 @@ func (i *installer) applyAll(ctx context.Context) error {
 
 func (i *installer) deploy(ctx context.Context, entry v1alpha1.StrategyDeploymentSpec, certificate *corev1.Secret) error {
 	cached := kube.Peek[appsv1.Deployment](ctx, i.own, i.csv.Namespace, entry.Name)
-	want, err := i.render(ctx, i.own, entry, certificate)
+	sub := subscriptionOf(i.csv, kube.Matches(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace)))
+	want, err := deployment.Render(i.csv, entry, sub.Spec.Config, certificate)
 	if err == nil && (cached == nil || !deployment.IsCurrent(cached, want)) {
 		// No revision may go out with a config that the cache has yet to hear of.
-		want, err = i.render(ctx, i.own.Live, entry, certificate)
+		if sub, err = i.liveSubscription(ctx, sub.Name); err == nil {
+			want, err = deployment.Render(i.csv, entry, sub.Spec.Config, certificate)
+		}
 	}
 	if err != nil {
 		return err
@@ -101,31 +104,37 @@ func (i *installer) deploy(ctx context.Context, entry v1alpha1.StrategyDeploymen
 	return nil
 }
 
-func (i *installer) render(ctx context.Context, reader client.Reader, entry v1alpha1.StrategyDeploymentSpec, certificate *corev1.Secret) (*appsv1.Deployment, error) {
-	subscriptions, err := kube.Find(ctx, reader, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))
-	if err != nil {
-		return nil, err
+// liveSubscription is subscriptionOf by the API server's word. It tries the likely name first, since
+// the API server holds a list back for up to 100 ms if another of that kind came just before.
+func (i *installer) liveSubscription(ctx context.Context, likely string) (*v1alpha1.Subscription, error) {
+	if likely != "" {
+		sub := &v1alpha1.Subscription{}
+		err := client.IgnoreNotFound(i.own.Live.Get(ctx, client.ObjectKey{Namespace: i.csv.Namespace, Name: likely}, sub))
+		if err != nil || subscriptionOf(i.csv, []*v1alpha1.Subscription{sub}) == sub {
+			return sub, err
+		}
 	}
-	return deployment.Render(i.csv, entry, configOf(i.csv, subscriptions), certificate)
+	all, err := kube.Find(ctx, i.own.Live, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))
+	return subscriptionOf(i.csv, all), err
 }
 
-// configOf returns the config of csv's Subscription: the one whose status names
-// it or, since a status can lag or be lost, the one whose package it was installed for.
-func configOf(csv *clusterServiceVersion, subscriptions []*v1alpha1.Subscription) *v1alpha1.SubscriptionConfig {
-	var config *v1alpha1.SubscriptionConfig
+// subscriptionOf returns csv's Subscription: the one whose status names it or, since a status
+// can lag or be lost, the one whose package it was installed for. Failing both, it returns a blank one.
+func subscriptionOf(csv *clusterServiceVersion, subscriptions []*v1alpha1.Subscription) *v1alpha1.Subscription {
+	found := &v1alpha1.Subscription{Spec: &v1alpha1.SubscriptionSpec{}}
 	slices.SortFunc(subscriptions, kube.ByName)
 	for _, sub := range subscriptions {
 		if sub.Spec == nil {
 			continue
 		}
 		if sub.Status.InstalledCSV == csv.Name || sub.Status.CurrentCSV == csv.Name {
-			return sub.Spec.Config
+			return sub
 		}
 		if _, ok := csv.Labels[kube.ComponentLabel(sub.Spec.Package, sub.Namespace)]; ok {
-			config = sub.Spec.Config
+			found = sub
 		}
 	}
-	return config
+	return found
 }
 
 // recreate replaces a Deployment that cannot be updated to want, once want is

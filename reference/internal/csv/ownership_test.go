@@ -40,7 +40,7 @@ func TestOwnHandsOverOnlyFromCSVs(t *testing.T) {
 	}
 }
 
-func TestConfigOf(t *testing.T) {
+func TestSubscriptionOf(t *testing.T) {
 	subscription := func(pkg, current string) *v1alpha1.Subscription {
 		return &v1alpha1.Subscription{
 			ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: pkg},
@@ -51,13 +51,13 @@ func TestConfigOf(t *testing.T) {
 	csv := &clusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Name: "v1", Labels: map[string]string{kube.ComponentLabel("lamp", "ns"): ""}}}
 	late, naming, unrelated := subscription("lamp", ""), subscription("wick", "v1"), subscription("oil", "other")
 
-	if got := configOf(csv, []*v1alpha1.Subscription{unrelated, late, {}}); got != late.Spec.Config {
+	if got := subscriptionOf(csv, []*v1alpha1.Subscription{unrelated, late, {}}).Spec.Config; got != late.Spec.Config {
 		t.Error("a Subscription without a status is not found by its package")
 	}
-	if got := configOf(csv, []*v1alpha1.Subscription{late, naming}); got != naming.Spec.Config {
+	if got := subscriptionOf(csv, []*v1alpha1.Subscription{late, naming}).Spec.Config; got != naming.Spec.Config {
 		t.Error("a label won over a status")
 	}
-	if got := configOf(csv, []*v1alpha1.Subscription{unrelated}); got != nil {
+	if got := subscriptionOf(csv, []*v1alpha1.Subscription{unrelated}).Spec.Config; got != nil {
 		t.Error("another package's config was taken")
 	}
 }

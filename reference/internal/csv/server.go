@@ -95,7 +95,7 @@ func (i *installer) registerWebhook(ctx context.Context, webhook v1alpha1.Webhoo
 
 func (i *installer) registerAPI(ctx context.Context, api v1alpha1.APIServiceDescription, caBundle []byte) error {
 	want := serving.APIService(api, i.csv.Namespace, serving.ServiceName(api.DeploymentName), caBundle)
-	if config := configOf(i.csv, kube.Matches(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))); config != nil {
+	if config := subscriptionOf(i.csv, kube.Matches(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))).Spec.Config; config != nil {
 		want.Annotations = config.Annotations
 	}
 	if !requirement.IsAvailable(kube.Peek[apiregistrationv1.APIService](ctx, i.own, "", want.Name)) {
