@@ -1,4 +1,5 @@
-// Package kindtest checks what only a real cluster can show. "make test-kind" runs it.
+// Package kindtest checks the reference as people deploy it. "make test-kind" runs it on kind, and
+// "make test" the part that the sandbox can show.
 package kindtest
 
 import (
@@ -26,8 +27,8 @@ var (
 	nodeImage = flag.String("node-image", "", "kind's node image")
 )
 
-// kindCluster runs the reference with two replicas.
-type kindCluster struct {
+// testCluster runs the reference with two replicas.
+type testCluster struct {
 	client.Client
 	bed        *testbed.Bed
 	olmconform string
@@ -37,26 +38,25 @@ func TestReferenceOnKind(t *testing.T) {
 	if !*enabled {
 		t.Skip(`needs a container engine; use "make test-kind"`)
 	}
-	c := start(t)
+	binaries := filepath.Dir(os.Getenv("OLMCONFORM"))
+	if runtime.GOOS != "linux" {
+		binaries = filepath.Join(binaries, "linux")
+	}
+	c := start(t, testbed.Options{Cluster: cluster.KinD, NodeImage: *nodeImage, ImageBinaries: binaries})
 	// The operator that the first test leaves is "someone's" to the others.
-	if !t.Run("an upgrade outlives the leader", c.upgradeOutlivesLeader) {
+	if !t.Run("an upgrade outlives the leader", func(t *testing.T) { c.upgradeOutlivesLeader(t, c.deleteLeadingPod) }) {
 		return
 	}
 	t.Run("a killed run and cleanup leave no trace", c.killedRunLeavesNoTrace)
 	t.Run("a whole run leaves no trace", c.wholeRunLeavesNoTrace)
 }
 
-func start(t *testing.T) kindCluster {
+func start(t *testing.T, options testbed.Options) testCluster {
 	spec, err := target.Load("two-replicas.yaml")
 	require.NoError(t, err)
-	c := kindCluster{olmconform: os.Getenv("OLMCONFORM")}
-	binaries := filepath.Dir(c.olmconform)
-	if runtime.GOOS != "linux" {
-		binaries = filepath.Join(binaries, "linux")
-	}
-	c.bed, err = testbed.Start(t.Context(), testbed.Options{
-		Cluster: cluster.KinD, Target: spec, RunID: world.NewRunID(), NodeImage: *nodeImage, ImageBinaries: binaries, Progress: t.Output(),
-	})
+	options.Target, options.RunID, options.Progress = spec, world.NewRunID(), t.Output()
+	c := testCluster{olmconform: os.Getenv("OLMCONFORM")}
+	c.bed, err = testbed.Start(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, c.bed.Stop(context.Background(), t.Failed())) })
 	c.Client, err = client.New(c.bed.Cluster.RESTConfig(), client.Options{Scheme: observe.Scheme})

@@ -23,7 +23,7 @@ const theirs = "theirs"
 
 var theirObject = metav1.ObjectMeta{Namespace: theirs, Name: theirs}
 
-func (c kindCluster) upgradeOutlivesLeader(t *testing.T) {
+func (c testCluster) upgradeOutlivesLeader(t *testing.T, depose func(*testing.T)) {
 	ctx := t.Context()
 	old, next := c.theirVersions(t)
 	catalog := &corev1.ConfigMap{ObjectMeta: theirObject, Data: configMapData(t, old)}
@@ -47,7 +47,7 @@ func (c kindCluster) upgradeOutlivesLeader(t *testing.T) {
 	c.awaitPhases(t, phases{old.CSV.Name: v1alpha1.CSVPhaseReplacing, next.CSV.Name: v1alpha1.CSVPhaseInstalling})
 
 	deposed := c.leader(t)
-	require.NoError(t, c.Delete(ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "olm", Name: deposed}}, client.GracePeriodSeconds(0)))
+	depose(t)
 	c.awaitPhases(t, phases{next.CSV.Name: v1alpha1.CSVPhaseSucceeded})
 	require.NotEqual(t, deposed, c.leader(t))
 
@@ -68,7 +68,7 @@ func (c kindCluster) upgradeOutlivesLeader(t *testing.T) {
 }
 
 // theirVersions returns two bundles. The second takes long enough to install to be caught at it.
-func (c kindCluster) theirVersions(t *testing.T) (old, next *fixtures.Bundle) {
+func (c testCluster) theirVersions(t *testing.T) (old, next *fixtures.Bundle) {
 	image, err := c.bed.Images.Operator()
 	require.NoError(t, err)
 	registry := c.bed.Cluster.Registry()
@@ -94,7 +94,7 @@ func configMapData(t *testing.T, bundles ...*fixtures.Bundle) map[string]string 
 type phases map[string]v1alpha1.ClusterServiceVersionPhase
 
 // awaitPhases waits until their namespace has just these CSVs, in these phases.
-func (c kindCluster) awaitPhases(t *testing.T, want phases) {
+func (c testCluster) awaitPhases(t *testing.T, want phases) {
 	t.Helper()
 	eventually(t, func(attempt *assert.CollectT) {
 		var csvs v1alpha1.ClusterServiceVersionList
@@ -107,10 +107,14 @@ func (c kindCluster) awaitPhases(t *testing.T, want phases) {
 	})
 }
 
-// leader returns the name of the pod that holds the lease.
-func (c kindCluster) leader(t *testing.T) string {
+// leader returns the identity of the replica that holds the lease.
+func (c testCluster) leader(t *testing.T) string {
 	var lease coordinationv1.Lease
 	require.NoError(t, c.Get(t.Context(), client.ObjectKey{Namespace: "olm", Name: "olm-reference"}, &lease))
-	pod, _, _ := strings.Cut(*lease.Spec.HolderIdentity, "_")
-	return pod
+	return *lease.Spec.HolderIdentity
+}
+
+func (c testCluster) deleteLeadingPod(t *testing.T) {
+	pod, _, _ := strings.Cut(c.leader(t), "_")
+	require.NoError(t, c.Delete(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "olm", Name: pod}}, client.GracePeriodSeconds(0)))
 }

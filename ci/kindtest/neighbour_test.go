@@ -27,13 +27,13 @@ import (
 	"github.com/olmconform/olmconform/internal/cluster/kind"
 )
 
-func (c kindCluster) wholeRunLeavesNoTrace(t *testing.T) {
+func (c testCluster) wholeRunLeavesNoTrace(t *testing.T) {
 	before := c.census(t)
 	assert.NoError(t, c.runAsOnExistingCluster(t).Run())
 	c.requireUnchanged(t, before)
 }
 
-func (c kindCluster) killedRunLeavesNoTrace(t *testing.T) {
+func (c testCluster) killedRunLeavesNoTrace(t *testing.T) {
 	before := c.census(t)
 	run := c.runAsOnExistingCluster(t)
 	require.NoError(t, run.Start())
@@ -55,7 +55,7 @@ func (c kindCluster) killedRunLeavesNoTrace(t *testing.T) {
 	c.requireUnchanged(t, before)
 }
 
-func (c kindCluster) command(t *testing.T, args ...string) *exec.Cmd {
+func (c testCluster) command(t *testing.T, args ...string) *exec.Cmd {
 	command := exec.CommandContext(t.Context(), c.olmconform, append(args, "--cluster=existing", "--kubeconfig="+c.bed.Cluster.Kubeconfig())...)
 	command.Stdout, command.Stderr = t.Output(), t.Output()
 	return command
@@ -63,7 +63,7 @@ func (c kindCluster) command(t *testing.T, args ...string) *exec.Cmd {
 
 // runAsOnExistingCluster offers the node's registry on this machine too, under the same name and with
 // credentials where "docker login" keeps them. That makes it a user's image repository.
-func (c kindCluster) runAsOnExistingCluster(t *testing.T) *exec.Cmd {
+func (c testCluster) runAsOnExistingCluster(t *testing.T) *exec.Cmd {
 	registry := c.bed.Cluster.Registry()
 	listener, err := net.Listen("tcp", kind.RegistryHost)
 	require.NoError(t, err)
@@ -93,7 +93,7 @@ func askForCredentials(registry http.Handler) http.HandlerFunc {
 
 // census lists every object in the cluster. Those of their operator come with their resource
 // version, so that any write to one shows.
-func (c kindCluster) census(t require.TestingT) []string {
+func (c testCluster) census(t require.TestingT) []string {
 	served, err := discovery.NewDiscoveryClientForConfigOrDie(c.bed.Cluster.RESTConfig()).ServerPreferredResources()
 	require.NoError(t, err)
 	var all []string
@@ -119,7 +119,7 @@ func (c kindCluster) census(t require.TestingT) []string {
 }
 
 // requireUnchanged allows the garbage collector its time.
-func (c kindCluster) requireUnchanged(t *testing.T, before []string) {
+func (c testCluster) requireUnchanged(t *testing.T, before []string) {
 	t.Helper()
 	require.EventuallyWithT(t, func(attempt *assert.CollectT) {
 		assert.Empty(attempt, cmp.Diff(before, c.census(attempt)))
