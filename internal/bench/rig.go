@@ -28,12 +28,14 @@ type rig struct {
 	client  client.Client
 	watches cache.Cache
 	result  Case
+	// abort ends the case with a cause.
+	abort context.CancelCauseFunc
 }
 
 // measure returns an error only if the case could not be tried.
 func measure(ctx context.Context, job job, options Options) (Case, error) {
 	r := &rig{options: options, result: Case{Target: job.target.Name, Workload: job.workload.Name, Size: job.size}}
-	start := testbed.Options{Target: job.target, Progress: io.Discard}
+	start := testbed.Options{Target: job.target, Direct: true, Progress: io.Discard}
 	if options.LogDir != "" {
 		start.LogDir = filepath.Join(options.LogDir, fmt.Sprintf("%s-%d-target%d", job.workload.Name, job.size, slices.Index(options.Targets, job.target)+1))
 	}
@@ -43,6 +45,7 @@ func measure(ctx context.Context, job job, options Options) (Case, error) {
 	}
 
 	running, end := context.WithCancelCause(ctx)
+	r.abort = end
 	go func() {
 		select {
 		case death := <-r.bed.Died():
@@ -50,8 +53,9 @@ func measure(ctx context.Context, job job, options Options) (Case, error) {
 		case <-running.Done():
 		}
 	}()
-	if err := r.run(running, job); err != nil {
-		r.result.Error = cmp.Or(context.Cause(running), err).Error()
+	err = r.run(running, job)
+	if err = cmp.Or(context.Cause(running), err); err != nil {
+		r.result.Error = err.Error()
 	}
 	end(nil)
 	return r.result, errors.Join(context.Cause(ctx), r.bed.Stop(context.WithoutCancel(ctx), r.result.Error != ""))

@@ -27,7 +27,10 @@ const (
 type requests map[string]int
 
 func (r *rig) requests() requests {
-	counts := r.bed.Host.Faults.Counts().ByKind
+	counts, err := r.bed.Host.Audit.Requests()
+	if err != nil {
+		r.abort(err)
+	}
 	maps.DeleteFunc(counts, func(kind string, _ int) bool { return strings.HasSuffix(kind, " leases") })
 	return counts
 }

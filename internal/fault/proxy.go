@@ -6,13 +6,13 @@ import (
 	"crypto/tls"
 	"io"
 	"log"
-	"maps"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -23,20 +23,12 @@ import (
 type Proxy struct {
 	upstream  *url.URL
 	transport *http.Transport
+	watched   atomic.Bool
 
 	mu       sync.Mutex
 	faults   []*Fault
 	listings []*Fault
 	watches  map[*watchStream]bool
-	counts   Counts
-	watching chan struct{}
-}
-
-// Counts is how many requests a target has sent.
-type Counts struct {
-	Requests, Writes int
-	// ByKind is keyed by verb and resource, such as "update leases" or "patch pods/status".
-	ByKind map[string]int
 }
 
 // NewProxy returns a proxy, with no faults yet, for the API server at upstream.
@@ -46,8 +38,6 @@ func NewProxy(upstream *url.URL, trust *tls.Config) *Proxy {
 		// On loopback, HTTP/1.1 with kept connections costs both ends less than HTTP/2.
 		transport: &http.Transport{TLSClientConfig: trust, MaxIdleConnsPerHost: 256, DisableCompression: true},
 		watches:   map[*watchStream]bool{},
-		counts:    Counts{ByKind: map[string]int{}},
-		watching:  make(chan struct{}),
 	}
 }
 
@@ -70,17 +60,8 @@ func (p *Proxy) enlist(list *[]*Fault, rule Rule) *Fault {
 	return f
 }
 
-// Counts returns the totals since the proxy started.
-func (p *Proxy) Counts() Counts {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	counts := p.counts
-	counts.ByKind = maps.Clone(counts.ByKind)
-	return counts
-}
-
-// Watching is closed once the target has opened its first watch.
-func (p *Proxy) Watching() <-chan struct{} { return p.watching }
+// HasWatched reports whether the target has ever opened a watch.
+func (p *Proxy) HasWatched() bool { return p.watched.Load() }
 
 var (
 	requestParser = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
@@ -91,25 +72,12 @@ var (
 type call struct{ *request.RequestInfo }
 
 func (c call) what() string {
-	if !c.IsResourceRequest {
-		return c.Verb + " " + c.Path
-	}
 	return c.Verb + " " + path.Join(c.Resource, c.Subresource)
 }
 
 // writes leaves out reviews, which are questions although they are posted.
 func (c call) writes() bool {
 	return slices.Contains(Writes, c.Verb) && c.APIGroup != "authorization.k8s.io" && c.APIGroup != "authentication.k8s.io"
-}
-
-func (p *Proxy) count(c call) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.counts.Requests++
-	p.counts.ByKind[c.what()]++
-	if c.writes() {
-		p.counts.Writes++
-	}
 }
 
 // faultsOn returns the faults now in force for a call's verb and resource.
@@ -136,7 +104,6 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	c := call{info}
-	p.count(c)
 	if faults := p.faultsOn(c); len(faults) > 0 {
 		p.upset(w, r, c, faults)
 	} else {

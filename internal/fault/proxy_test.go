@@ -35,7 +35,7 @@ type rig struct {
 func TestProxy(t *testing.T) {
 	config := sandboxtest.Start(t).RESTConfig()
 	for name, test := range map[string]func(rig){
-		"pass":           passesTrafficOnAndCountsIt,
+		"pass":           passesTrafficOn,
 		"drop-writes":    dropsWritesInScope,
 		"fail":           failsOnlyTheFirstAttempt,
 		"lose-reply":     losesTheNthReply,
@@ -113,11 +113,12 @@ func (r rig) awaitHits(f *fault.Fault, hits int) {
 	require.Eventually(r, func() bool { return f.Hits() == hits }, time.Minute, 5*time.Millisecond)
 }
 
-func passesTrafficOnAndCountsIt(r rig) {
+func passesTrafficOn(r rig) {
+	require.False(r, r.proxy.HasWatched())
 	events := r.watch()
 	require.NoError(r, r.create(r.target, "one"))
 	require.Equal(r, "one", r.next(events).Name)
-	require.Equal(r, fault.Counts{Requests: 2, Writes: 1, ByKind: map[string]int{"watch configmaps": 1, "create configmaps": 1}}, r.proxy.Counts())
+	require.True(r, r.proxy.HasWatched())
 	require.True(r, apierrors.IsUnauthorized(r.create(r.stranger, "two")), "the proxy must lend no credentials")
 }
 

@@ -60,11 +60,7 @@ func (p *Proxy) relay(c call, response *http.Response) io.ReadCloser {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.watches[stream] = true
-	select {
-	case <-p.watching:
-	default:
-		close(p.watching)
-	}
+	p.watched.Store(true)
 
 	upstream := response.Body
 	events := make(chan event, heldEvents)

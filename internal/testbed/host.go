@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/olmconform/olmconform/internal/cluster/sandbox"
 	"github.com/olmconform/olmconform/internal/fault"
 	"github.com/olmconform/olmconform/internal/process"
 	"github.com/olmconform/olmconform/internal/target"
@@ -18,8 +19,10 @@ const maxRestarts = 10
 
 // Host is a target that runs as processes beside the sandbox.
 type Host struct {
-	// Faults carries all of the target's traffic.
+	// Faults carries all of the target's traffic, and is nil if it is direct.
 	Faults *fault.Proxy
+	// Audit counts the target's requests, and is nil unless they are direct.
+	Audit *sandbox.Audit
 
 	group     *process.Group
 	dir       string

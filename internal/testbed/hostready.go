@@ -1,10 +1,12 @@
 package testbed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,10 +43,8 @@ func (b *Bed) awaitHost(ctx context.Context, progress io.Writer) error {
 }
 
 func (b *Bed) probeHost(ctx context.Context) error {
-	select {
-	case <-b.Host.Faults.Watching():
-	default:
-		return errors.New("it has not opened a watch")
+	if watched, err := b.Host.hasWatched(); !watched {
+		return cmp.Or(err, errors.New("it has not opened a watch"))
 	}
 	client, err := apiregistrationclient.NewForConfig(b.Cluster.RESTConfig())
 	if err != nil {
@@ -60,4 +60,17 @@ func (b *Bed) probeHost(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (h *Host) hasWatched() (bool, error) {
+	if h.Faults != nil {
+		return h.Faults.HasWatched(), nil
+	}
+	requests, err := h.Audit.Requests()
+	for kind := range requests {
+		if strings.HasPrefix(kind, "watch ") {
+			return true, nil
+		}
+	}
+	return false, err
 }

@@ -33,11 +33,13 @@ import (
 const tokenLifetime = 365 * 24 * time.Hour
 
 // startHost runs a target's host section in a sandbox.
-func (b *Bed) startHost(ctx context.Context, box *sandbox.Sandbox, progress io.Writer) error {
-	h := &Host{group: box.Processes, died: b.die, stopped: true, latest: map[string]*process.Process{}}
-	config, proxyURL, err := b.interpose(box, h)
-	if err != nil {
-		return err
+func (b *Bed) startHost(ctx context.Context, box *sandbox.Sandbox, options Options) (err error) {
+	h := &Host{Audit: box.Audit, group: box.Processes, died: b.die, stopped: true, latest: map[string]*process.Process{}}
+	config, proxyURL := box.GuestConfig(), box.ProxyURL
+	if !options.Direct {
+		if config, proxyURL, err = b.interpose(box, h); err != nil {
+			return err
+		}
 	}
 	workDir, accountDir := filepath.Join(box.Processes.Dir, "target"), filepath.Join(box.Processes.Dir, "serviceaccount")
 	if err := errors.Join(os.Mkdir(workDir, 0o700), os.Mkdir(accountDir, 0o700)); err != nil {
@@ -90,12 +92,12 @@ func (b *Bed) startHost(ctx context.Context, box *sandbox.Sandbox, progress io.W
 	if err := h.Start(); err != nil {
 		return err
 	}
-	return b.awaitHost(ctx, progress)
+	return b.awaitHost(ctx, options.Progress)
 }
 
 // interpose starts the two proxies that a target sees in place of the API server and the network.
 func (b *Bed) interpose(box *sandbox.Sandbox, h *Host) (config *rest.Config, proxyURL string, err error) {
-	config = box.RESTConfig()
+	config = box.GuestConfig()
 	upstream, err := url.Parse(config.Host)
 	if err != nil {
 		return nil, "", err

@@ -21,7 +21,7 @@ func (b *Bed) startSandbox(ctx context.Context, options Options) error {
 	}
 	began := time.Now()
 	fmt.Fprintln(options.Progress, "Starting the sandbox")
-	box, err := sandbox.Start(ctx, sandbox.Options{KubeBinaries: options.KubeBinaries, LogDir: options.LogDir, Died: b.die})
+	box, err := sandbox.Start(ctx, sandbox.Options{KubeBinaries: options.KubeBinaries, LogDir: options.LogDir, Audited: options.Direct, Died: b.die})
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (b *Bed) startSandbox(ctx context.Context, options Options) error {
 		return nil
 	}
 	began = time.Now()
-	if err := b.startHost(ctx, box, options.Progress); err != nil {
+	if err := b.startHost(ctx, box, options); err != nil {
 		return fmt.Errorf("starting target %s: %w", b.Target.Name, err)
 	}
 	fmt.Fprintf(options.Progress, "Target %s is running (%.1f s)\n", b.Target.Name, time.Since(began).Seconds())

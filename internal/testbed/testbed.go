@@ -34,6 +34,8 @@ type Options struct {
 	KubeBinaries string
 	// LogDir keeps the logs of the control plane and the target after the run.
 	LogDir string
+	// Direct has a host target talk to the sandbox with no fault proxy between them, for measurements.
+	Direct bool
 	// Keep leaves a kind cluster running.
 	Keep bool
 	// Progress is told of each stage, one line at a time. It may be nil.

@@ -23,17 +23,21 @@ type credentials struct {
 	// authority is the PEM certificate that signed serving.
 	authority []byte
 	serving   tls.Certificate
-	// adminToken is the only way in, apart from ServiceAccounts' tokens.
-	adminToken string
+	// These two are the only ways in, apart from ServiceAccounts' tokens.
+	adminToken, guestToken string
 }
 
-// frontProxyUser is who the API server says it is when it calls an aggregated API.
-const frontProxyUser = "front-proxy-client"
+const (
+	// Both are administrators. They differ so that an Audit can tell them apart.
+	adminUser, guestUser = "olmconform", "olmconform-guest"
+	// frontProxyUser is who the API server says it is when it calls an aggregated API.
+	frontProxyUser = "front-proxy-client"
+)
 
 func writeCredentials(dir string) (*credentials, error) {
-	c := &credentials{adminToken: rand.Text()}
+	c := &credentials{adminToken: rand.Text(), guestToken: rand.Text()}
 	files := map[string][]byte{
-		"tokens.csv": fmt.Appendf(nil, "%s,olmconform,olmconform,system:masters\n", c.adminToken),
+		"tokens.csv": fmt.Appendf(nil, "%s,%s,%[2]s,system:masters\n%s,%s,%[4]s,system:masters\n", c.adminToken, adminUser, c.guestToken, guestUser),
 	}
 	leaves := map[string]*x509.Certificate{
 		"apiserver": {

@@ -33,6 +33,8 @@ type Options struct {
 	KubeBinaries string
 	// LogDir keeps the processes' logs after the sandbox is gone.
 	LogDir string
+	// Audited gives the sandbox an Audit.
+	Audited bool
 	// Died is called when a process of the control plane ends unasked.
 	Died func(error)
 }
@@ -45,6 +47,8 @@ type Sandbox struct {
 	Node *node.Node
 	// ProxyURL is the HTTP CONNECT proxy through which processes outside the cluster reach Services.
 	ProxyURL string
+	// Audit is nil unless it was asked for.
+	Audit *Audit
 
 	credentials *credentials
 	config      *rest.Config
@@ -84,7 +88,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 		return err
 	}
 	go olmCRDs() // Parsing them overlaps the start of the API server.
-	if err := s.startAPIServer(ctx, components); err != nil {
+	if err := s.startAPIServer(ctx, components, options.Audited); err != nil {
 		return err
 	}
 	// The garbage collector looks for new kinds only every 30 seconds, so these must come first.
@@ -101,7 +105,7 @@ func (s *Sandbox) start(ctx context.Context, options Options) error {
 	return await(ctx, controllerManager, s.hasDefaultServiceAccount)
 }
 
-func (s *Sandbox) startAPIServer(ctx context.Context, components *components) error {
+func (s *Sandbox) startAPIServer(ctx context.Context, components *components, audited bool) error {
 	if _, err := s.launch(components.etcdCommand()); err != nil {
 		return err
 	}
@@ -128,6 +132,12 @@ func (s *Sandbox) startAPIServer(ctx context.Context, components *components) er
 	command, err := components.apiServerCommand(port)
 	if err != nil {
 		return err
+	}
+	if audited {
+		if s.Audit, err = newAudit(s.Processes.Dir); err != nil {
+			return err
+		}
+		command.Args = append(command.Args, auditFlags...)
 	}
 	apiServer, err := s.launch(command)
 	if err != nil {
@@ -209,6 +219,13 @@ func (s *Sandbox) Kind() cluster.Kind { return cluster.Sandbox }
 
 // RESTConfig implements cluster.Cluster.
 func (s *Sandbox) RESTConfig() *rest.Config { return rest.CopyConfig(s.config) }
+
+// GuestConfig is RESTConfig for another administrator, whose requests an Audit counts.
+func (s *Sandbox) GuestConfig() *rest.Config {
+	config := s.RESTConfig()
+	config.BearerToken = s.credentials.guestToken
+	return config
+}
 
 // Kubeconfig implements cluster.Cluster.
 func (s *Sandbox) Kubeconfig() string { return filepath.Join(s.Processes.Dir, adminKubeconfig) }
