@@ -56,7 +56,9 @@ type Options struct {
 	Patience time.Duration
 	// Idle is how long a target that has nothing to do is observed.
 	Idle time.Duration
-	// LogDir, if set, keeps each case's logs.
+	// RepeatFor is how long a case has to have taken before it is run no more.
+	RepeatFor time.Duration
+	// LogDir, if set, keeps the logs of each case's last run.
 	LogDir   string
 	Progress io.Writer
 }
@@ -88,6 +90,8 @@ func (o Options) Validate() error {
 	switch {
 	case o.Patience <= 0 || o.Idle <= 0:
 		return errors.New("the patience and the idle time must be above zero")
+	case o.RepeatFor < 0:
+		return errors.New("the time to repeat for must not be negative")
 	case len(o.plan()) == 0:
 		return errors.New("there is nothing to measure")
 	}
@@ -128,17 +132,11 @@ func Run(ctx context.Context, options Options) (*Results, error) {
 		}
 		results.Targets = append(results.Targets, spec.Name)
 	}
-	jobs := options.plan()
-	for i, job := range jobs {
-		fmt.Fprintf(options.Progress, "[%d/%d] %s: %s, %d %s\n", i+1, len(jobs), job.target.Name, job.workload.Name, job.size, job.workload.Size)
+	var err error
+	results.Cases, err = repeat(options, func(job job) (Case, time.Duration, error) {
+		began := time.Now()
 		measured, err := measure(ctx, job, options)
-		if err != nil {
-			return results, err
-		}
-		if measured.Error != "" {
-			fmt.Fprintln(options.Progress, "  failed:", measured.Error)
-		}
-		results.Cases = append(results.Cases, measured)
-	}
-	return results, nil
+		return measured, time.Since(began), err
+	})
+	return results, err
 }

@@ -41,6 +41,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		`names "slo"`:                   func(o *Options) { o.FanOutLimits = map[string]int{"slo": 1} },
 		"1 to 100000 namespaces, not 0": func(o *Options) { o.Sizes["fan-out"] = []int{0} },
 		"must be above zero":            func(o *Options) { o.Patience = 0 },
+		"must not be negative":          func(o *Options) { o.RepeatFor = -time.Second },
 		"nothing to measure":            func(o *Options) { o.Sizes = nil },
 	} {
 		options := twoTargets()

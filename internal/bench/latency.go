@@ -14,6 +14,9 @@ import (
 	"github.com/olmconform/olmconform/fixtures"
 )
 
+// worst ends the name of a figure that is the largest of its trials.
+const worst = ", worst"
+
 // trial is one round of the latency workload, with a namespace and a package of its own.
 type trial struct {
 	*rig
@@ -53,7 +56,7 @@ func latency(ctx context.Context, r *rig, trials int) error {
 	}
 	for _, reaction := range reactions {
 		r.recordTime(reaction.name+", median", median(times[reaction.name]))
-		r.recordTime(reaction.name+", worst", slices.Max(times[reaction.name]))
+		r.recordTime(reaction.name+worst, slices.Max(times[reaction.name]))
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func versions(pkg string, count int) fixtures.Catalog {
 	return bundles
 }
 
-func last(bundles fixtures.Catalog) *fixtures.Bundle { return bundles[len(bundles)-1] }
+func last[T any](items []T) T { return items[len(items)-1] }
 
 func named(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name}

@@ -38,7 +38,9 @@ type Case struct {
 	Workload string   `json:"workload"`
 	Size     int      `json:"size"`
 	Figures  []Figure `json:"figures"`
-	// Requests counts, by verb and resource, the requests behind each figure that is about them.
+	// Samples has each figure's value in every run, if the case was repeated.
+	Samples map[string][]float64 `json:"samples,omitempty"`
+	// Requests counts, by verb and resource, the requests behind each figure that is about them, in the last run.
 	Requests map[string]map[string]int `json:"requests,omitempty"`
 	// Error says why the case ended early. The figures from before that stand.
 	Error string `json:"error,omitempty"`
@@ -153,7 +155,7 @@ func ratio(a, b float64) string {
 	return Figure{Value: a / b, Unit: "x"}.String()
 }
 
-func median[T ~int | ~int64](values []T) T {
+func median[T ~int | ~int64 | ~float64](values []T) T {
 	sorted := slices.Sorted(slices.Values(values))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
