@@ -56,8 +56,8 @@ type Options struct {
 	Patience time.Duration
 	// Idle is how long a target that has nothing to do is observed.
 	Idle time.Duration
-	// RepeatFor is how long a case has to have taken before it is run no more.
-	RepeatFor time.Duration
+	// Repeat is how many times each case runs.
+	Repeat int
 	// LogDir, if set, keeps the logs of each case's last run.
 	LogDir   string
 	Progress io.Writer
@@ -90,8 +90,8 @@ func (o Options) Validate() error {
 	switch {
 	case o.Patience <= 0 || o.Idle <= 0:
 		return errors.New("the patience and the idle time must be above zero")
-	case o.RepeatFor < 0:
-		return errors.New("the time to repeat for must not be negative")
+	case o.Repeat < 1:
+		return fmt.Errorf("each case must run at least once, not %d times", o.Repeat)
 	case len(o.plan()) == 0:
 		return errors.New("there is nothing to measure")
 	}
@@ -133,10 +133,6 @@ func Run(ctx context.Context, options Options) (*Results, error) {
 		results.Targets = append(results.Targets, spec.Name)
 	}
 	var err error
-	results.Cases, err = repeat(options, func(job job) (Case, time.Duration, error) {
-		began := time.Now()
-		measured, err := measure(ctx, job, options)
-		return measured, time.Since(began), err
-	})
+	results.Cases, err = repeat(options, func(job job) (Case, error) { return measure(ctx, job, options) })
 	return results, err
 }

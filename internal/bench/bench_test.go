@@ -19,7 +19,7 @@ func twoTargets() Options {
 	return Options{
 		Targets:  []*target.Spec{{Name: "fast", Host: &target.Host{}}, {Name: "slow", Host: &target.Host{}}},
 		Sizes:    map[string][]int{"fan-out": {100, 10, 10}, "catalog": {600}},
-		Patience: time.Minute, Idle: time.Minute,
+		Patience: time.Minute, Idle: time.Minute, Repeat: 1,
 	}
 }
 
@@ -41,7 +41,7 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		`names "slo"`:                   func(o *Options) { o.FanOutLimits = map[string]int{"slo": 1} },
 		"1 to 100000 namespaces, not 0": func(o *Options) { o.Sizes["fan-out"] = []int{0} },
 		"must be above zero":            func(o *Options) { o.Patience = 0 },
-		"must not be negative":          func(o *Options) { o.RepeatFor = -time.Second },
+		"at least once, not 0 times":    func(o *Options) { o.Repeat = 0 },
 		"nothing to measure":            func(o *Options) { o.Sizes = nil },
 	} {
 		options := twoTargets()

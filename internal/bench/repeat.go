@@ -4,40 +4,31 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 // series is the runs of one case so far.
-type series struct {
-	runs  []Case
-	spent time.Duration
-}
+type series []Case
 
-func (s series) isDone(repeatFor time.Duration) bool {
-	return len(s.runs) > 0 && (s.spent >= repeatFor || last(s.runs).Error != "")
-}
-
-// repeat runs every case once, and then in further rounds those that have yet to take
-// options.RepeatFor. So the short cases, which vary the most, get the most runs, and these are
-// spread over time. It returns what it has with the first error.
-func repeat(options Options, run func(job) (Case, time.Duration, error)) ([]Case, error) {
+// repeat runs the cases in options.Repeat rounds. Every round has all sizes, so a change in the
+// machine's speed meets them alike. It returns what it has with the first error.
+func repeat(options Options, run func(job) (Case, error)) ([]Case, error) {
 	jobs := options.plan()
 	all := make([]series, len(jobs))
-	for slices.ContainsFunc(all, func(s series) bool { return !s.isDone(options.RepeatFor) }) {
+	for round := range options.Repeat {
 		for i, job := range jobs {
-			s := &all[i]
-			if s.isDone(options.RepeatFor) {
+			if round > 0 && last(all[i]).Error != "" {
 				continue
 			}
-			fmt.Fprintf(options.Progress, "[%d/%d, run %d] %s: %s, %d %s\n", i+1, len(jobs), len(s.runs)+1, job.target.Name, job.workload.Name, job.size, job.workload.Size)
-			measured, took, err := run(job)
+			fmt.Fprintf(options.Progress, "[round %d/%d, case %d/%d] %s: %s, %d %s\n",
+				round+1, options.Repeat, i+1, len(jobs), job.target.Name, job.workload.Name, job.size, job.workload.Size)
+			measured, err := run(job)
 			if err != nil {
 				return summarize(all), err
 			}
 			if measured.Error != "" {
 				fmt.Fprintln(options.Progress, "  failed:", measured.Error)
 			}
-			s.runs, s.spent = append(s.runs, measured), s.spent+took
+			all[i] = append(all[i], measured)
 		}
 	}
 	return summarize(all), nil
@@ -45,7 +36,7 @@ func repeat(options Options, run func(job) (Case, time.Duration, error)) ([]Case
 
 func summarize(all []series) (cases []Case) {
 	for _, s := range all {
-		if len(s.runs) > 0 {
+		if len(s) > 0 {
 			cases = append(cases, s.summary())
 		}
 	}
@@ -54,12 +45,12 @@ func summarize(all []series) (cases []Case) {
 
 // summary gives each figure its median. A run that failed stands alone, lest the others outvote it.
 func (s series) summary() Case {
-	summary := last(s.runs)
-	if len(s.runs) == 1 || summary.Error != "" {
+	summary := last(s)
+	if len(s) == 1 || summary.Error != "" {
 		return summary
 	}
 	summary.Figures, summary.Samples = slices.Clone(summary.Figures), map[string][]float64{}
-	for _, run := range s.runs {
+	for _, run := range s {
 		for _, figure := range run.Figures {
 			summary.Samples[figure.Name] = append(summary.Samples[figure.Name], figure.Value)
 		}

@@ -45,7 +45,7 @@ table. The exit status is 1 if a target left stragglers or ended during a worklo
 	flags.StringToIntVar(&f.options.FanOutLimits, "fan-out-limit", nil, "leave out a target's fan-outs above a size, as `NAME=SIZE`")
 	flags.DurationVar(&f.options.Patience, "patience", 5*time.Minute, "how long without progress makes the rest stragglers")
 	flags.DurationVar(&f.options.Idle, "idle", time.Minute, "how long the cost workload observes an idle target")
-	flags.DurationVar(&f.options.RepeatFor, "repeat-for", 0, "repeat each case until it has taken this long, and report medians (default: one run)")
+	flags.IntVar(&f.options.Repeat, "repeat", 1, "run every case this many times, in rounds, and report medians")
 	flags.StringVar(&f.reportDir, "report-dir", "", "`folder` for bench.json, bench.png and logs")
 	complete(command, "workload", cobra.ShellCompDirectiveNoFileComp, names...)
 	return command
