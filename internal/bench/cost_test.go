@@ -19,7 +19,7 @@ func TestCostCountsTheTargetsRequestsAndNobodyElses(t *testing.T) {
 	reference.Host.ServiceAccount = ""
 	results, err := Run(t.Context(), Options{
 		Targets: []*target.Spec{reference}, Sizes: map[string][]int{"cost": {2}},
-		Patience: time.Minute, Idle: time.Second, Progress: io.Discard,
+		Patience: time.Minute, Idle: time.Second, Repeat: 1, Progress: io.Discard,
 	})
 	require.NoError(t, err)
 	require.Empty(t, results.Cases[0].Error)
