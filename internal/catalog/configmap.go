@@ -28,9 +28,9 @@ type PackageChannel struct {
 	CurrentCSV string `json:"currentCSV"`
 }
 
-// Doc returns the package's document. A lone channel is the default one.
+// Doc returns the package's document. As for opm, a lone channel is the default one, whatever defaultChannel says.
 func (m PackageManifest) Doc() PackageDoc {
-	if m.DefaultChannel == "" && len(m.Channels) == 1 {
+	if len(m.Channels) == 1 {
 		m.DefaultChannel = m.Channels[0].Name
 	}
 	return PackageDoc{Schema: SchemaPackage, Name: m.PackageName, DefaultChannel: m.DefaultChannel}

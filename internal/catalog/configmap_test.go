@@ -68,6 +68,14 @@ func TestFromConfigMap(t *testing.T) {
 	assert.Contains(t, served.Object[1], "openAPIV3Schema", "fields that only v1 has are kept")
 }
 
+func TestALoneChannelIsTheDefault(t *testing.T) {
+	data := configMapData()
+	data[catalog.KeyPackages] = "- {packageName: lantern, defaultChannel: renamed, channels: [{name: stable, currentCSV: v3}]}"
+	c, err := catalog.FromConfigMap(data)
+	require.NoError(t, err)
+	assert.Equal(t, "stable", c.Packages["lantern"].DefaultChannel)
+}
+
 func TestConfigMapFaultsAreNamed(t *testing.T) {
 	for _, test := range []struct{ key, old, replacement, want string }{
 		{catalog.KeyCRDs, "plural: wicks", "plural: others", "v3 owns the CRD wicks.example.com"},

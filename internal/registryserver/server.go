@@ -21,7 +21,9 @@ import (
 func Serve(ctx context.Context, listener net.Listener, c *catalog.Catalog) error {
 	server := grpc.NewServer()
 	api.RegisterRegistryServer(server, newRegistry(c))
-	grpc_health_v1.RegisterHealthServer(server, health.NewServer())
+	healthServer := health.NewServer()
+	healthServer.SetServingStatus("Registry", grpc_health_v1.HealthCheckResponse_SERVING) // The name that opm's client asks for.
+	grpc_health_v1.RegisterHealthServer(server, healthServer)
 	reflection.Register(server)
 
 	defer context.AfterFunc(ctx, server.Stop)()

@@ -129,6 +129,12 @@ func TestQueries(t *testing.T) {
 		edges(c.GetLatestChannelEntriesThatProvide(ctx, &api.GetLatestProvidersRequest{Group: group, Version: version, Kind: "Wick"})))
 }
 
+func TestHealthOfTheRegistryService(t *testing.T) {
+	health, err := grpc_health_v1.NewHealthClient(connect(t.Context(), t)).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: "Registry"})
+	require.NoError(t, err)
+	assert.Equal(t, grpc_health_v1.HealthCheckResponse_SERVING, health.Status)
+}
+
 func TestServingEndsOpenStreams(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
