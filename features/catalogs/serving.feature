@@ -32,6 +32,16 @@ Feature: Serving a catalog
     And the catalog is ready
     And the catalog's pod has never existed
 
+  @compat @id:catalog-by-address-status
+  Scenario: A catalog given by address reports a registry service too
+    Given a catalog "elsewhere" in "provider" offering:
+      | package | version |
+      | beacon  | 1.0.0   |
+    When the catalog is created with:
+      | address of | elsewhere |
+    Then the catalog is ready
+    And the field "status.registryService.protocol" of the catalog is "grpc"
+
   @core @gh-3024 @id:catalog-dotted-name
   Scenario: A catalog with a dot in its name becomes ready
     When the catalog "my.catalog" is created with:

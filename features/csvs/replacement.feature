@@ -61,6 +61,31 @@ Feature: One CSV replaces another
     Then "lantern" 3.0.0 is installed
     And there is 1 ClusterServiceVersion
 
+  @extended @slow @id:replacement-fails-forward-past-plan
+  Scenario: With fail-forward, a failed plan gives way to an entry that skips its version
+    Given the OperatorGroup is created with:
+      | targets          | home                         |
+      | upgrade strategy | TechPreviewUnsafeFailForward |
+    And a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And the catalog adds:
+      | package | version | replaces | ships        |
+      | lantern | 2.0.0   | 1.0.0    | Job stowaway |
+    And the install plan for "lantern" 2.0.0 is in phase Failed once the retry window is over
+    When the catalog adds:
+      | package | version | replaces | skips |
+      | lantern | 3.0.0   | 1.0.0    | 2.0.0 |
+    Then "lantern" 3.0.0 is installed
+    And there is 1 ClusterServiceVersion
+
+  @core @gh-3891 @id:replacement-of-itself
+  Scenario: A CSV that says it replaces itself is installed
+    When "lantern" 1.0.0 is created by hand with:
+      | replaces | 1.0.0 |
+    Then "lantern" 1.0.0 is installed
+
   @beyond @gh-952 @id:replacement-changes-selector
   Scenario: An upgrade may change a Deployment's selector
     Given "lantern" 1.0.0 is created by hand with:

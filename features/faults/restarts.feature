@@ -18,6 +18,20 @@ Feature: An implementation that is killed
     And "lantern" 1.1.0 is installed
     And there are 2 InstallPlans
 
+  @extended @gh-3143 @id:fault-down-during-removal
+  Scenario: A CSV that is deleted while the target is down still loses its cluster-wide rights
+    Given a catalog offering:
+      | package | version | cluster permissions |
+      | lantern | 1.0.0   | list nodes          |
+    And "lantern" 1.0.0 has been installed
+    And the ClusterRole of "lantern" 1.0.0 exists
+    And the target is killed
+    And the subscription to "lantern" is deleted
+    And "lantern" 1.0.0 is deleted
+    When the target is started again
+    Then the ClusterRole of "lantern" 1.0.0 does not exist
+    And "lantern" 1.0.0 does not exist
+
   @extended @id:fault-killed-while-installing
   Scenario: An install that was under way is finished, not begun again
     Given a catalog offering:

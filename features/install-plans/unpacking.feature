@@ -52,6 +52,26 @@ Feature: Bundles that come as images
     Then "lantern" 1.0.0 is installed
     And the subscription to "lantern" has no condition BundleUnpackFailed=True
 
+  @extended @gh-2942 @id:unpack-failure-skipped
+  Scenario: An upgrade whose image is missing gives way to an entry that skips it
+    Given a bundle-image catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And the OperatorGroup is changed to:
+      | annotations | operatorframework.io/bundle-unpack-timeout=2s |
+    And the catalog adds:
+      | package | version | replaces | flaw          |
+      | lantern | 2.0.0   | 1.0.0    | missing image |
+    And the subscription to "lantern" has the condition BundleUnpackFailed=True
+    When the OperatorGroup is changed to:
+      | annotations | operatorframework.io/bundle-unpack-timeout=2m |
+    And the catalog adds:
+      | package | version | replaces | skips |
+      | lantern | 3.0.0   | 1.0.0    | 2.0.0 |
+    Then "lantern" 3.0.0 is installed
+    And the install plan for "lantern" 2.0.0 has never existed
+
   @core @bz-1982737 @id:unpack-broken-csv
   Scenario: A CSV without an apiVersion fails the unpack
     Given a bundle-image catalog offering:

@@ -31,6 +31,33 @@ Feature: Copied CSVs
     When "lantern" 1.0.0 is deleted
     Then "lantern" 1.0.0 in "tenant" does not exist
 
+  @core @bz-1906134 @id:copies-have-no-condition
+  Scenario: A copy gets no OperatorCondition
+    Given the OperatorGroup is created with:
+      | targets | north |
+    When "lantern" 1.0.0 is created by hand
+    Then the OperatorCondition "lantern.v1.0.0" exists
+    And "lantern" 1.0.0 is copied to "north"
+    And the OperatorCondition "lantern.v1.0.0" in "north" has never existed, and stays so
+
+  # The plan is left to settle, since one that runs again from a stale cache mends this by accident.
+  @beyond @gh-3866 @id:copies-are-no-install
+  Scenario: A subscription made beside a copy has its operator once the original is gone
+    Given the OperatorGroup is created with:
+      | targets | north |
+    And a catalog offering:
+      | package | version | provides |
+      | lantern | 1.0.0   | Widget   |
+    And "lantern" 1.0.0 has been installed
+    And "lantern" 1.0.0 is copied to "north"
+    And a catalog "local" in "north" offering:
+      | package | version | provides |
+      | lantern | 1.0.0   | Widget   |
+    And a subscription to "lantern" is created in "north"
+    And the install plan for "lantern" 1.0.0 in "north" is in phase Complete, and stays so
+    When "lantern" 1.0.0 is uninstalled
+    Then "lantern" 1.0.0 is installed in "north"
+
   @extended @OG-15 @exclusive @id:copies-disabled
   Scenario: OLMConfig switches the copies of all-namespaces operators off and on
     Given the namespace "tenant" has no OperatorGroup

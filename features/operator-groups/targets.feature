@@ -86,6 +86,20 @@ Feature: An OperatorGroup's targets
     And the ServiceAccount "lantern" may get "configmaps" in "south"
     And the ServiceAccount "lantern" may not get "configmaps" everywhere
 
+  @beyond @id:group-deleted-withdraws-rights
+  Scenario: An operator loses its permissions in the targets of a group that is deleted
+    Given the OperatorGroup is created with:
+      | targets | north |
+    And a catalog offering:
+      | package | version | permissions    |
+      | lantern | 1.0.0   | get configmaps |
+    And "lantern" 1.0.0 has been installed
+    And the ServiceAccount "lantern" may get "configmaps" in "north"
+    When the OperatorGroup is deleted
+    Then the ServiceAccount "lantern" may not get "configmaps" in "north"
+    When the OperatorGroup is put back
+    Then the ServiceAccount "lantern" may get "configmaps" in "north"
+
   @core @OG-01 @OG-09 @OG-08 @exclusive @id:group-all-namespaces
   Scenario: An operator in a group for all namespaces has its permissions and copies everywhere
     Given the OperatorGroup is created with:

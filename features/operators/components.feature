@@ -75,6 +75,16 @@ Feature: The Operator object
     And the Operator "lantern.home" lists the Deployment "lantern"
     And the Operator "lantern.home" lists the CRD for "Widget"
 
+  @core @bz-1861636 @id:operator-readopts-crd
+  Scenario: A CRD that loses its component label gets it back
+    Given a catalog offering:
+      | package | version | provides |
+      | lantern | 1.0.0   | Widget   |
+    And "lantern" 1.0.0 has been installed
+    And the Operator "lantern.home" lists the CRD for "Widget"
+    When the CRD for "Widget" is no longer labelled for the Operator "lantern.home"
+    Then the Operator "lantern.home" lists the CRD for "Widget"
+
   @core @OPR-05 @id:operator-ignores-copies
   Scenario: Copies of a CSV are not components
     Given the OperatorGroup is created with:

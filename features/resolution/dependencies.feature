@@ -114,3 +114,30 @@ Feature: Dependencies
       | all     | all(api Widget, package lib <2.0.0)       | "lib" 1.0.0   |
       | any     | any(api Sprocket, api Gasket)             | "aside" 1.0.0 |
       | not     | all(package lib >=1.0.0, not(api Gadget)) | "lib" 1.0.0   |
+
+  @core @bz-1818788 @id:dependency-api-changes-hands
+  Scenario: An API may pass from one operator to another when both upgrade
+    Given a catalog offering:
+      | package | version | provides | requires |
+      | lantern | 1.0.0   | Widget   |          |
+      | beacon  | 1.0.0   |          | Widget   |
+    And "lantern" 1.0.0 has been installed
+    And "beacon" 1.0.0 has been installed
+    When the catalog adds:
+      | package | version | replaces | provides | requires |
+      | lantern | 2.0.0   | 1.0.0    |          | Widget   |
+      | beacon  | 2.0.0   | 1.0.0    | Widget   |          |
+    Then "lantern" 2.0.0 is installed
+    And "beacon" 2.0.0 is installed
+    And there are 2 ClusterServiceVersions
+
+  @core @bz-1834936 @id:dependency-not-from-own-package
+  Scenario: An earlier version of the requiring package is no provider
+    Given a catalog offering:
+      | package | version | replaces | provides | requires |
+      | lantern | 1.0.0   |          | Widget   |          |
+      | lantern | 2.0.0   | 1.0.0    |          | Widget   |
+      | lib     | 1.0.0   |          | Widget   |          |
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 2.0.0 lists exactly "lantern" 2.0.0 and "lib" 1.0.0
+    And "lantern" 2.0.0 is installed

@@ -47,6 +47,33 @@ Feature: Manual approval
     Then "lantern" 1.1.0 is installed
     And the subscription to "lantern" is AtLatestKnown with 1.1.0 installed
 
+  @core @bz-1841175 @id:approval-plan-deleted
+  Scenario: A plan that is deleted before its approval is made again
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And a subscription to "lantern" is created with:
+      | approval | Manual |
+    And the subscription to "lantern" has the condition InstallPlanPending=True with reason RequiresApproval
+    When the install plan for "lantern" 1.0.0 is deleted
+    Then the install plan for "lantern" 1.0.0 has been replaced
+    When the install plan for "lantern" 1.0.0 is approved
+    Then "lantern" 1.0.0 is installed
+
+  @beyond @gh-1871 @id:approval-of-corrected-version
+  Scenario: A version that skips the one awaiting approval gets a plan of its own
+    Given a catalog offering:
+      | package | version | replaces |
+      | lantern | 1.0.0   |          |
+      | lantern | 2.0.0   | 1.0.0    |
+    And "lantern" 1.0.0 has been installed with:
+      | approval | Manual |
+    And the install plan for "lantern" 2.0.0 awaits approval
+    When the catalog adds:
+      | package | version | replaces | skips |
+      | lantern | 2.0.1   | 1.0.0    | 2.0.0 |
+    Then the install plan for "lantern" 2.0.1 awaits approval
+
   Rule: A namespace has one plan for all that is due in it
 
     @core @gh-1859 @id:approval-strictest-wins

@@ -86,3 +86,41 @@ Feature: Installing and upgrading through a subscription
     When "lantern" 1.0.0 is deleted
     Then "lantern" 1.0.0 has been replaced
     And "lantern" 1.0.0 is installed
+
+  # The neighbour is a second owner of the first plan, which so outlives its own subscription.
+  @bz-1714140 @id:subscription-made-again
+  Scenario: An operator that was uninstalled beside another can be installed again
+    Given a catalog offering:
+      | package | version | provides | cluster permissions |
+      | lantern | 1.0.0   | Widget   | list nodes          |
+      | beacon  | 1.0.0   |          |                     |
+    And "beacon" 1.0.0 has been installed
+    And "lantern" 1.0.0 has been installed
+    And "lantern" 1.0.0 is uninstalled
+    When a subscription to "lantern" is created
+    Then "lantern" 1.0.0 is installed
+    And the ServiceAccount "lantern" may list "nodes" everywhere
+
+  @bz-1906056 @id:subscription-starts-at-skipped
+  Scenario: A skipped version is installed if it is the starting one
+    Given a catalog offering:
+      | package | version | replaces | skips |
+      | lantern | 1.0.0   |          |       |
+      | lantern | 2.0.0   | 1.0.0    |       |
+      | lantern | 3.0.0   | 1.0.0    | 2.0.0 |
+    When a subscription to "lantern" is created with:
+      | starting version | 2.0.0 |
+    Then "lantern" 2.0.0 has come and gone
+    And "lantern" 3.0.0 is installed
+
+  @CSV-12 @id:subscription-replaces-hand-made
+  Scenario: A first install takes over from the CSV that it replaces, if that was made by hand
+    Given "lantern" 1.0.0 is created by hand
+    And "lantern" 1.0.0 is installed
+    And a catalog offering:
+      | package | version | replaces |
+      | lantern | 1.0.0   |          |
+      | lantern | 1.1.0   | 1.0.0    |
+    When a subscription to "lantern" is created
+    Then "lantern" 1.1.0 is installed
+    And "lantern" 1.0.0 does not exist

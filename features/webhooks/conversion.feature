@@ -22,6 +22,22 @@ Feature: Conversion webhooks
       | supports another mode | provides | AllNamespaces, OwnNamespace |
       | does not own the CRD  | requires | AllNamespaces               |
 
+  # Made by hand, since a plan would overwrite the CRD and so hide the fault.
+  @beyond @gh-3892 @id:conversion-dropped
+  Scenario: A successor without the conversion webhook ends the conversion
+    Given the CRD for "Widget" is created by hand
+    And "lantern" 1.0.0 is created by hand with:
+      | provides      | Widget        |
+      | webhooks      | conversion    |
+      | install modes | AllNamespaces |
+    And "lantern" 1.0.0 is installed
+    And the CRD for "Widget" is converted by the Service "lantern-service"
+    When "lantern" 2.0.0 is created by hand with:
+      | replaces | 1.0.0  |
+      | provides | Widget |
+    Then "lantern" 1.0.0 does not exist
+    And the CRD for "Widget" is not converted
+
   Rule: An installed conversion webhook
 
     Background:

@@ -32,12 +32,7 @@ func InTargets(record grant.Record, targets []string) []client.Object {
 			if target == record.CSV.Namespace {
 				continue
 			}
-			// The same operator may reach one target from several namespaces.
-			meta := metav1.ObjectMeta{
-				Namespace: target,
-				Name:      kube.HashedName(binding.Name, record.CSV, binding.Name),
-				Labels:    map[string]string{v1alpha1.CopiedLabelKey: record.CSV.Namespace},
-			}
+			meta := metav1.ObjectMeta{Namespace: target, Name: binding.Name, Labels: map[string]string{v1alpha1.CopiedLabelKey: record.CSV.Namespace}}
 			rules := record.Roles[i].Rules
 			if target == metav1.NamespaceAll {
 				// An operator of all namespaces has to know which there are.

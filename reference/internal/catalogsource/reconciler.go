@@ -86,7 +86,7 @@ func (r *reconciler) serve(ctx context.Context, source *v1alpha1.CatalogSource) 
 		return 0, err
 	}
 	if !registrypod.IsNeeded(source) {
-		source.Status.RegistryServiceStatus = nil
+		reportService(source)
 		return 0, r.removeRegistry(ctx, source)
 	}
 
@@ -120,8 +120,17 @@ func (r *reconciler) followConfigMap(ctx context.Context, source *v1alpha1.Catal
 	return true, nil
 }
 
+// reportService describes the registry of every valid catalog, since clients wait for that. Of one
+// that OLM does not run, it knows only the protocol.
 func reportService(source *v1alpha1.CatalogSource) {
+	if source.Status.Reason == v1alpha1.CatalogSourceSpecInvalidError {
+		source.Status.RegistryServiceStatus = nil
+		return
+	}
 	service := registrypod.Service(source)
+	if !registrypod.IsNeeded(source) {
+		service = &v1alpha1.RegistryServiceStatus{Protocol: service.Protocol}
+	}
 	service.CreatedAt = metav1.Now()
 	if known := source.Status.RegistryServiceStatus; known != nil && !known.CreatedAt.IsZero() {
 		service.CreatedAt = known.CreatedAt

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -46,13 +47,16 @@ func removeApplied(ctx context.Context, c kube.Client, csv *clusterServiceVersio
 // withdraw takes from a CSV that is held what it must not keep meanwhile: rights
 // in former targets, and everything if its APIs are another group's.
 func (r reconciler) withdraw(ctx context.Context, f facts) error {
-	if f.group == nil || !operatorgroup.IsResolved(f.group) {
-		return nil
+	var targets []string
+	if f.group != nil && operatorgroup.IsResolved(f.group) {
+		targets = f.group.Status.Namespaces
+	} else if f.refusal == nil || f.refusal.Reason != v1alpha1.CSVReasonNoOperatorGroup {
+		return nil // A second group, or one that is new, says nothing against the present targets.
 	}
 	// The reason is on record before anything goes.
 	evicted := f.refusal.Evicts() && f.csv.Status.Reason == f.refusal.Reason
 	return prune(ctx, r.client, f.csv, func(obj client.Object) bool {
-		return !evicted && (!kube.IsCopy(obj) || slices.Contains(f.group.Status.Namespaces, obj.GetNamespace()))
+		return !evicted && (!kube.IsCopy(obj) || slices.Contains(targets, obj.GetNamespace()))
 	})
 }
 

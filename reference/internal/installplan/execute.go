@@ -161,11 +161,12 @@ func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *opera
 	existing := &metav1.PartialObjectMetadata{TypeMeta: op.approved.TypeMeta}
 	if isDone(step) {
 		// A CSV that was deleted meanwhile is made again, with all that it owned.
-		if err := e.client.Live.Get(ctx, client.ObjectKeyFromObject(obj), existing); !apierrors.IsNotFound(err) {
+		if err := e.client.Live.Get(ctx, client.ObjectKeyFromObject(obj), existing); !apierrors.IsNotFound(err) && !kube.IsCopy(existing) {
 			op.approved.UID = existing.UID
 			return step.Status, err
 		}
 		e.redo(step.Resolving)
+		return e.applyCSV(ctx, step, op, obj)
 	}
 	csv.Enrol(obj, e.group) // It saves the CSV's controller a write.
 	err := e.scoped.Create(ctx, obj)
@@ -180,7 +181,10 @@ func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *opera
 	case existing.DeletionTimestamp != nil:
 		return "", errors.New("an earlier one is still being deleted")
 	case kube.IsCopy(existing):
-		return "", errors.Join(kube.Remove(ctx, e.client, existing), kube.ErrStale)
+		if err := kube.Remove(ctx, e.client, existing); err != nil {
+			return "", err
+		}
+		return e.applyCSV(ctx, step, op, obj) // At once: by the next pass, the copy would be back.
 	}
 	return status, e.record(ctx, op, false)
 }

@@ -66,7 +66,8 @@ func csvOf(manifests []*unstructured.Unstructured, name string) (*v1alpha1.Clust
 }
 
 // rightsOf turns a CSV's permissions into objects. Their names depend on the
-// CSV, so the rights of one version go with it and never leak into the next.
+// CSV, so the rights of one version go with it and never leak into the next. They also depend on its
+// namespace and their scope, so a Role's copy can have the same name in a target or as a ClusterRole.
 func rightsOf(csv *v1alpha1.ClusterServiceVersion) []client.Object {
 	var objects []client.Object
 	add := func(p v1alpha1.StrategyDeploymentPermissions, namespace, base string) {
@@ -75,7 +76,7 @@ func rightsOf(csv *v1alpha1.ClusterServiceVersion) []client.Object {
 		}
 		meta := metav1.ObjectMeta{
 			Namespace: namespace,
-			Name:      kube.HashedName(base, csv.Namespace, csv.Name, p),
+			Name:      kube.HashedName(base, csv.Namespace, csv.Name, namespace, p),
 			Labels:    map[string]string{GeneratedLabel: kube.Hash(p.Rules)},
 		}
 		objects = append(objects, kube.RoleWithBinding(meta, p.Rules, kube.Account(csv.Namespace, p.ServiceAccountName))...)

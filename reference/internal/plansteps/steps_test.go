@@ -1,6 +1,7 @@
 package plansteps
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -8,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/olmconform/olmconform/internal/registryapi"
 	"github.com/olmconform/olmconform/reference/internal/resolver"
@@ -67,6 +69,18 @@ func TestSteps(t *testing.T) {
 func TestClusterRolesOfTwoNamespacesDiffer(t *testing.T) {
 	one, two := planOf(t, "one", install(csv), nil).Status.Plan, planOf(t, "two", install(csv), nil).Status.Plan
 	require.NotEqual(t, one[len(one)-1].Resource.Name, two[len(two)-1].Resource.Name)
+}
+
+func TestARoleAndAClusterRoleWithTheSameRulesDiffer(t *testing.T) {
+	long := install(strings.Replace(csv, "a.v2", strings.Repeat("a", 50), 1))
+	long.Name = strings.Repeat("a", 50)
+	roles := sets.New[string]()
+	for _, step := range planOf(t, "ns", long, nil).Status.Plan {
+		if strings.HasSuffix(step.Resource.Kind, "Role") {
+			roles.Insert(step.Resource.Name)
+		}
+	}
+	require.Len(t, roles, 3, "a Role is copied to a ClusterRole of its own name")
 }
 
 func TestDependencyGetsAValidSubscription(t *testing.T) {

@@ -1,6 +1,7 @@
 package subscription
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -96,6 +97,8 @@ func (ns *namespace) groupDuration(annotation string, fallback time.Duration) (t
 // statusOf returns the status of a new plan for installs, or the outcome to report for a broken bundle.
 func statusOf(ns *namespace, installs []resolver.Install, unpacked map[string]*corev1.ConfigMap) (status v1alpha1.InstallPlanStatus, _ *outcome) {
 	for _, install := range installs {
+		// A first install keeps its channel's edge, and so takes over from a CSV that was made by hand.
+		install.Replaces = cmp.Or(install.Replaces, install.Bundle.Replaces)
 		steps, err := plansteps.For(install, ns.name, unpacked[install.Name])
 		if err != nil && unpacked[install.Name] == nil {
 			return status, unresolved(err)
