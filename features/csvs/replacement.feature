@@ -29,6 +29,18 @@ Feature: One CSV replaces another
     And the Deployment "kept" is owned by "lantern" 2.0.0
     And the Deployment "kept" has never been replaced
 
+  @core @id:replacement-drops-label
+  Scenario: A Deployment loses a label that only the old version gave it
+    Given "lantern" 1.0.0 is created by hand with:
+      | deployment labels | tier=core, team=blue |
+    And "lantern" 1.0.0 is installed
+    When "lantern" 2.0.0 is created by hand with:
+      | replaces          | 1.0.0    |
+      | deployment labels | team=red |
+    Then the Deployment "lantern" has these labels:
+      | team | red  |
+      | tier | none |
+
   @core @CSV-12 @id:replacement-chain
   Scenario: Successors that have piled up take over, and only the last remains
     Given "lantern" 1.0.0 is created by hand with:

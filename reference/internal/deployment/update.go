@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
@@ -14,8 +15,9 @@ import (
 const (
 	// restartAnnotation is how "kubectl rollout restart" asks for new pods.
 	restartAnnotation = "kubectl.kubernetes.io/restartedAt"
-	// configuredAnnotation lists the annotations that came from the config, so that they can be withdrawn.
-	configuredAnnotation = "olmconform.io/configured-annotations"
+	// These list the keys that came from the config and from the CSV, so that they can be withdrawn.
+	annotationKeys = "olmconform.io/configured-annotations"
+	labelKeys      = "olmconform.io/configured-labels"
 )
 
 // Update changes live as far as it departs from want, which Render made.
@@ -34,18 +36,19 @@ func Update(live, want *appsv1.Deployment) {
 	if !sameRequest || !kube.Satisfies(&live.Spec, spec) {
 		live.Spec = *spec
 	}
-	live.Labels = kube.Merge(live.Labels, want.Labels)
-	updateAnnotations(live, want.Annotations)
+	replaceListed(live, &live.Labels, labelKeys, want.Labels)
+	replaceListed(live, &live.Annotations, annotationKeys, want.Annotations)
 }
 
-func updateAnnotations(live *appsv1.Deployment, configured map[string]string) {
-	for key := range strings.SplitSeq(live.Annotations[configuredAnnotation], ",") {
-		delete(live.Annotations, key)
+// replaceListed puts wanted into values, in place of the keys that live's annotation list names. What others set stays.
+func replaceListed(live *appsv1.Deployment, values *map[string]string, list string, wanted map[string]string) {
+	for key := range strings.SplitSeq(live.Annotations[list], ",") {
+		delete(*values, key)
 	}
-	delete(live.Annotations, configuredAnnotation)
-	if len(configured) > 0 {
-		keys := strings.Join(slices.Sorted(maps.Keys(configured)), ",")
-		live.Annotations = kube.Merge(live.Annotations, configured, map[string]string{configuredAnnotation: keys})
+	delete(live.Annotations, list)
+	if len(wanted) > 0 {
+		*values = kube.Merge(*values, wanted)
+		metav1.SetMetaDataAnnotation(&live.ObjectMeta, list, strings.Join(slices.Sorted(maps.Keys(wanted)), ","))
 	}
 }
 

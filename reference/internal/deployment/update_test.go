@@ -56,11 +56,24 @@ func TestUpdateWithdrawsConfig(t *testing.T) {
 	live.Annotations["theirs"], live.Spec.Template.Annotations[restartAnnotation] = "x", "now"
 
 	Update(live, render(t, `{}`))
+	delete(live.Annotations, labelKeys)
 	if len(live.Annotations) != 1 || live.Annotations["theirs"] != "x" {
 		t.Errorf("annotations are %v, want only theirs", live.Annotations)
 	}
 	if template := live.Spec.Template; template.Spec.NodeSelector != nil || len(template.Annotations) != 1 || template.Annotations[restartAnnotation] != "now" {
 		t.Errorf("the template keeps selector %v and annotations %v, want only the restart", template.Spec.NodeSelector, template.Annotations)
+	}
+}
+
+func TestUpdateWithdrawsOnlyItsOwnLabels(t *testing.T) {
+	live, labelled := &appsv1.Deployment{}, render(t, `{}`)
+	labelled.Labels["tier"] = "core"
+	Update(live, labelled)
+	live.Labels["theirs"] = "x"
+
+	Update(live, render(t, `{}`))
+	if _, stays := live.Labels["tier"]; stays || live.Labels["theirs"] != "x" {
+		t.Errorf("labels are %v, want theirs and no tier", live.Labels)
 	}
 }
 

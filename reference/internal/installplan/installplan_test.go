@@ -60,6 +60,19 @@ func TestMerge(t *testing.T) {
 	}
 }
 
+func TestMergeWithdrawsWhatAnOperatorsRoleDrops(t *testing.T) {
+	role := func(labels, rest string) *unstructured.Unstructured {
+		return decode[unstructured.Unstructured](t, "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {labels: {"+labels+"}}, "+rest+"}")
+	}
+	const (
+		owned, component = "olm.owner: v1, olm.owner.kind: ClusterServiceVersion", `, operators.coreos.com/other.ns: ""`
+		aggregated       = `rbac.authorization.k8s.io/aggregate-to-edit: "true"`
+		rules            = "rules: [{verbs: [get]}]"
+	)
+	require.Equal(t, role(owned+component, ""), merge(role(owned+component+", "+aggregated, rules), role(owned, "")))
+	require.Equal(t, role(aggregated, rules), merge(role(aggregated, rules), role(owned, "")), "a user's role is only added to")
+}
+
 func TestUpgradeKeepsConversionOnlyWhileDeclared(t *testing.T) {
 	current := decode[apiextensionsv1.CustomResourceDefinition](t, "{metadata: {name: xs}, spec: {conversion: {strategy: Webhook}}}")
 	for csv, want := range map[string]apiextensionsv1.ConversionStrategyType{

@@ -97,6 +97,11 @@ func (e *execution) apply(ctx context.Context, wanted *unstructured.Unstructured
 // are added to, and an object that a user made stays the user's.
 func merge(existing, wanted *unstructured.Unstructured) *unstructured.Unstructured {
 	merged := existing.DeepCopy()
+	if belongsToOperator(existing) && existing.GroupVersionKind().Group == rbacv1.GroupName {
+		// What a new version drops must not go on granting, be it rules, subjects or a label that aggregates a role.
+		merged.Object = map[string]any{"metadata": merged.Object["metadata"]}
+		merged.SetLabels(kube.ComponentLabels(existing))
+	}
 	for field, value := range wanted.Object {
 		switch field {
 		case "metadata":
@@ -117,7 +122,7 @@ func merge(existing, wanted *unstructured.Unstructured) *unstructured.Unstructur
 		delete(labels, kube.OwnerKindLabel)
 		delete(labels, kube.OwnerNamespaceLabel)
 	}
-	merged.SetLabels(kube.Merge(existing.GetLabels(), labels))
+	merged.SetLabels(kube.Merge(merged.GetLabels(), labels))
 	return merged
 }
 
