@@ -32,3 +32,17 @@ Feature: Owned API services
     Then the ServiceAccount "lantern" may create "tokenreviews.authentication.k8s.io" everywhere
     And the ClusterRoleBinding "lantern-service-system:auth-delegator" exists
     And the RoleBinding "lantern-service-auth-reader" in "kube-system" exists
+
+  @extended @id:api-service-annotations
+  Scenario: Configured annotations reach the API service, and leave it again
+    Given a catalog offering:
+      | package | version | api service |
+      | lantern | 1.0.0   | Probe       |
+    When "lantern" 1.0.0 has been installed with:
+      | annotations | team=blue |
+    Then the APIService "v1.probes.test" has these annotations:
+      | team | blue |
+    When the subscription to "lantern" is changed to:
+      | config | none |
+    Then the APIService "v1.probes.test" has these annotations:
+      | team | none |

@@ -1,24 +1,14 @@
 package deployment
 
 import (
-	"maps"
-	"slices"
-	"strings"
-
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
-const (
-	// restartAnnotation is how "kubectl rollout restart" asks for new pods.
-	restartAnnotation = "kubectl.kubernetes.io/restartedAt"
-	// These list the keys that came from the config and from the CSV, so that they can be withdrawn.
-	annotationKeys = "olmconform.io/configured-annotations"
-	labelKeys      = "olmconform.io/configured-labels"
-)
+// restartAnnotation is how "kubectl rollout restart" asks for new pods.
+const restartAnnotation = "kubectl.kubernetes.io/restartedAt"
 
 // Update changes live as far as it departs from want, which Render made.
 //
@@ -36,20 +26,8 @@ func Update(live, want *appsv1.Deployment) {
 	if !sameRequest || !kube.Satisfies(&live.Spec, spec) {
 		live.Spec = *spec
 	}
-	replaceListed(live, &live.Labels, labelKeys, want.Labels)
-	replaceListed(live, &live.Annotations, annotationKeys, want.Annotations)
-}
-
-// replaceListed puts wanted into values, in place of the keys that live's annotation list names. What others set stays.
-func replaceListed(live *appsv1.Deployment, values *map[string]string, list string, wanted map[string]string) {
-	for key := range strings.SplitSeq(live.Annotations[list], ",") {
-		delete(*values, key)
-	}
-	delete(live.Annotations, list)
-	if len(wanted) > 0 {
-		*values = kube.Merge(*values, wanted)
-		metav1.SetMetaDataAnnotation(&live.ObjectMeta, list, strings.Join(slices.Sorted(maps.Keys(wanted)), ","))
-	}
+	kube.ReplaceLabels(live, want.Labels)
+	kube.ReplaceAnnotations(live, want.Annotations)
 }
 
 // IsCurrent reports whether Update would leave live as it is.

@@ -56,9 +56,8 @@ func TestUpdateWithdrawsConfig(t *testing.T) {
 	live.Annotations["theirs"], live.Spec.Template.Annotations[restartAnnotation] = "x", "now"
 
 	Update(live, render(t, `{}`))
-	delete(live.Annotations, labelKeys)
-	if len(live.Annotations) != 1 || live.Annotations["theirs"] != "x" {
-		t.Errorf("annotations are %v, want only theirs", live.Annotations)
+	if _, stays := live.Annotations["team"]; stays || live.Annotations["theirs"] != "x" {
+		t.Errorf("annotations are %v, want theirs and no team", live.Annotations)
 	}
 	if template := live.Spec.Template; template.Spec.NodeSelector != nil || len(template.Annotations) != 1 || template.Annotations[restartAnnotation] != "now" {
 		t.Errorf("the template keeps selector %v and annotations %v, want only the restart", template.Spec.NodeSelector, template.Annotations)

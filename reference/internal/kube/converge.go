@@ -34,7 +34,7 @@ func (c Client) Converge(ctx context.Context, claim Claim, wanted ...client.Obje
 			}
 			copyContent(live, want.DeepCopyObject().(client.Object))
 			AddLabels(live, want.GetLabels())
-			AddAnnotations(live, want.GetAnnotations())
+			ReplaceAnnotations(live, want.GetAnnotations())
 			return nil
 		})
 		if err != nil {

@@ -1,0 +1,24 @@
+package kube
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+)
+
+// Hash returns a digest of the values' JSON that fits in a name or a label.
+func Hash(values ...any) string {
+	digest := sha256.New()
+	utilruntime.Must(json.NewEncoder(digest).Encode(values))
+	return hex.EncodeToString(digest.Sum(nil)[:10])
+}
+
+// HashedName returns "<base>-<hash of values>", with base cut to fit 63 characters.
+func HashedName(base string, values ...any) string {
+	hash := Hash(values...)
+	base = base[:min(len(base), 62-len(hash))]
+	return strings.TrimRight(base, ".-") + "-" + hash
+}
