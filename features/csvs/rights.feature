@@ -42,10 +42,13 @@ Feature: OLM does not lend its rights
       And "lantern" 1.0.0 reports the ServiceAccount "lantern" as Present
       And "lantern" 1.0.0 is installed
 
+    # Twice, for the same reason.
     @beyond @id:rights-restored-as-granted
     Scenario: A deleted role comes back as the plan granted it, not as the CSV now asks
       Given "lantern" 1.0.0 is edited by hand with:
         | cluster permissions | list nodes, list secrets |
+      When the ClusterRole of "lantern" 1.0.0 is deleted
+      Then the ClusterRole of "lantern" 1.0.0 has been replaced
       When the ClusterRole of "lantern" 1.0.0 is deleted
       Then the ClusterRole of "lantern" 1.0.0 has been replaced
       And the ServiceAccount "lantern" may list "nodes" everywhere
