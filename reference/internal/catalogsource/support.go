@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -78,15 +77,11 @@ func denyAll(source *v1alpha1.CatalogSource, suffix string) *networkingv1.Networ
 }
 
 func setPullSecrets(account *corev1.ServiceAccount, names []string) {
-	previous := strings.Split(account.Annotations[secretsAnnotation], ",")
+	previous := kube.SwapList(account, secretsAnnotation, names)
 	account.ImagePullSecrets = slices.DeleteFunc(account.ImagePullSecrets, func(secret corev1.LocalObjectReference) bool {
 		return slices.Contains(previous, secret.Name) && !slices.Contains(names, secret.Name)
 	})
 	account.ImagePullSecrets = helperpod.WithPullSecrets(account.ImagePullSecrets, names)
-	delete(account.Annotations, secretsAnnotation)
-	if len(names) > 0 {
-		metav1.SetMetaDataAnnotation(&account.ObjectMeta, secretsAnnotation, strings.Join(names, ","))
-	}
 }
 
 // removeRegistry stops the registry of a catalog that no longer asks for one.

@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"maps"
 	"testing"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -56,8 +57,8 @@ func TestUpdateWithdrawsConfig(t *testing.T) {
 	live.Annotations["theirs"], live.Spec.Template.Annotations[restartAnnotation] = "x", "now"
 
 	Update(live, render(t, `{}`))
-	if _, stays := live.Annotations["team"]; stays || live.Annotations["theirs"] != "x" {
-		t.Errorf("annotations are %v, want theirs and no team", live.Annotations)
+	if want := map[string]string{"theirs": "x", "olmconform.io/configured-labels": specHashLabel}; !maps.Equal(live.Annotations, want) {
+		t.Errorf("annotations are %v, want %v", live.Annotations, want)
 	}
 	if template := live.Spec.Template; template.Spec.NodeSelector != nil || len(template.Annotations) != 1 || template.Annotations[restartAnnotation] != "now" {
 		t.Errorf("the template keeps selector %v and annotations %v, want only the restart", template.Spec.NodeSelector, template.Annotations)

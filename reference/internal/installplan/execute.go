@@ -157,17 +157,17 @@ func (e *execution) do(ctx context.Context, step *v1alpha1.Step, obj *unstructur
 
 // applyCSV creates a CSV unless it exists, and learns its UID, which later steps need.
 func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *operator, obj *unstructured.Unstructured) (v1alpha1.StepStatus, error) {
-	status := v1alpha1.StepStatusCreated
-	existing := &metav1.PartialObjectMetadata{TypeMeta: op.approved.TypeMeta}
 	if isDone(step) {
 		// A CSV that was deleted meanwhile is made again, with all that it owned.
-		if err := e.client.Live.Get(ctx, client.ObjectKeyFromObject(obj), existing); !apierrors.IsNotFound(err) && !kube.IsCopy(existing) {
-			op.approved.UID = existing.UID
+		made := &metav1.PartialObjectMetadata{TypeMeta: op.approved.TypeMeta}
+		if err := e.client.Live.Get(ctx, client.ObjectKeyFromObject(obj), made); !apierrors.IsNotFound(err) && !kube.IsCopy(made) {
+			op.approved.UID = made.UID
 			return step.Status, err
 		}
 		e.redo(step.Resolving)
-		return e.applyCSV(ctx, step, op, obj)
 	}
+	status := v1alpha1.StepStatusCreated
+	existing := &metav1.PartialObjectMetadata{TypeMeta: op.approved.TypeMeta}
 	csv.Enrol(obj, e.group) // It saves the CSV's controller a write.
 	err := e.scoped.Create(ctx, obj)
 	op.approved.UID = obj.GetUID()

@@ -94,7 +94,7 @@ func (e *execution) apply(ctx context.Context, wanted *unstructured.Unstructured
 }
 
 // merge lays wanted over existing. Labels, annotations and an account's secrets
-// are added to, and an object that a user made stays the user's.
+// are added to, except in an operator's RBAC, and an object that a user made stays the user's.
 func merge(existing, wanted *unstructured.Unstructured) *unstructured.Unstructured {
 	merged := existing.DeepCopy()
 	if belongsToOperator(existing) && existing.GroupVersionKind().Group == rbacv1.GroupName {
@@ -113,7 +113,7 @@ func merge(existing, wanted *unstructured.Unstructured) *unstructured.Unstructur
 			merged.Object[field] = value
 		}
 	}
-	merged.SetAnnotations(kube.Merge(existing.GetAnnotations(), wanted.GetAnnotations()))
+	kube.AddAnnotations(merged, wanted.GetAnnotations())
 	labels := wanted.GetLabels()
 	if belongsToOperator(existing) {
 		merged.SetOwnerReferences(lists.Union(existing.GetOwnerReferences(), wanted.GetOwnerReferences()...))
@@ -122,7 +122,7 @@ func merge(existing, wanted *unstructured.Unstructured) *unstructured.Unstructur
 		delete(labels, kube.OwnerKindLabel)
 		delete(labels, kube.OwnerNamespaceLabel)
 	}
-	merged.SetLabels(kube.Merge(merged.GetLabels(), labels))
+	kube.AddLabels(merged, labels)
 	return merged
 }
 

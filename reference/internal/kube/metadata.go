@@ -32,22 +32,23 @@ func AddAnnotations(obj metav1.Object, annotations map[string]string) {
 
 // ReplaceLabels is AddLabels that also takes away the labels of an earlier call. What others set stays.
 func ReplaceLabels(obj metav1.Object, labels map[string]string) {
-	previous := swapKeys(obj, "olmconform.io/configured-labels", labels)
+	previous := SwapList(obj, "olmconform.io/configured-labels", slices.Sorted(maps.Keys(labels)))
 	obj.SetLabels(Merge(without(obj.GetLabels(), previous), labels))
 }
 
 // ReplaceAnnotations is ReplaceLabels for annotations.
 func ReplaceAnnotations(obj metav1.Object, annotations map[string]string) {
-	previous := swapKeys(obj, "olmconform.io/configured-annotations", annotations)
+	previous := SwapList(obj, "olmconform.io/configured-annotations", slices.Sorted(maps.Keys(annotations)))
 	obj.SetAnnotations(Merge(without(obj.GetAnnotations(), previous), annotations))
 }
 
-// swapKeys notes the keys of values in the annotation list, and returns those that it held before.
-func swapKeys(obj metav1.Object, list string, values map[string]string) []string {
-	previous := strings.Split(obj.GetAnnotations()[list], ",")
-	delete(obj.GetAnnotations(), list)
-	if len(values) > 0 {
-		AddAnnotations(obj, map[string]string{list: strings.Join(slices.Sorted(maps.Keys(values)), ",")})
+// SwapList notes in an annotation the names of what OLM gives obj, and returns those that it held
+// before. They tell OLM's entries, which it may withdraw, from those of others.
+func SwapList(obj metav1.Object, annotation string, names []string) []string {
+	previous := strings.Split(obj.GetAnnotations()[annotation], ",")
+	delete(obj.GetAnnotations(), annotation)
+	if len(names) > 0 {
+		AddAnnotations(obj, map[string]string{annotation: strings.Join(names, ",")})
 	}
 	return previous
 }
