@@ -30,7 +30,7 @@ lint: ## Run go vet and golangci-lint
 .PHONY: docs
 docs: ## Rewrite the generated pages and schemas
 	go test -vet=off ./features -run TestGeneratedPagesAreCurrent -update
-	go generate ./internal/schemas
+	go generate ./internal/report/schemas
 
 .PHONY: help
 help: ## List the targets

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/olmconform/olmconform/internal/report"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 	"github.com/olmconform/olmconform/steps"
 )
 

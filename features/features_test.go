@@ -8,7 +8,7 @@ import (
 
 	"github.com/olmconform/olmconform/features"
 	"github.com/olmconform/olmconform/internal/report"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/olmconform/olmconform/internal/podcommand"
+	"github.com/olmconform/olmconform/internal/olm/podcommand"
 	"github.com/olmconform/olmconform/reference/manifests"
 )
 

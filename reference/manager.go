@@ -18,17 +18,17 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
-	"github.com/olmconform/olmconform/reference/internal/catalogsource"
-	"github.com/olmconform/olmconform/reference/internal/csv"
-	"github.com/olmconform/olmconform/reference/internal/csvcopy"
+	"github.com/olmconform/olmconform/reference/internal/controllers/catalogsource"
+	"github.com/olmconform/olmconform/reference/internal/controllers/csv"
+	"github.com/olmconform/olmconform/reference/internal/controllers/csvcopy"
+	"github.com/olmconform/olmconform/reference/internal/controllers/installplan"
+	"github.com/olmconform/olmconform/reference/internal/controllers/operator"
+	"github.com/olmconform/olmconform/reference/internal/controllers/operatorcondition"
+	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
+	"github.com/olmconform/olmconform/reference/internal/controllers/subscription"
 	"github.com/olmconform/olmconform/reference/internal/grant"
-	"github.com/olmconform/olmconform/reference/internal/installplan"
 	"github.com/olmconform/olmconform/reference/internal/kube"
-	"github.com/olmconform/olmconform/reference/internal/operator"
-	"github.com/olmconform/olmconform/reference/internal/operatorcondition"
-	"github.com/olmconform/olmconform/reference/internal/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/packageserver"
-	"github.com/olmconform/olmconform/reference/internal/subscription"
 )
 
 const (

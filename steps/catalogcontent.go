@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmconform/olmconform/fixtures"
-	"github.com/olmconform/olmconform/internal/cluster"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/world"
 )
 

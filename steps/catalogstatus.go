@@ -10,15 +10,15 @@ import (
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/internal/observe"
-	"github.com/olmconform/olmconform/internal/registryapi"
 	"github.com/olmconform/olmconform/internal/world"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 var catalogStatusSentences = topic{"Catalogs at work", []sentence{

@@ -12,10 +12,10 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/olmconform/olmconform/fixtures"
-	"github.com/olmconform/olmconform/internal/catalog"
-	"github.com/olmconform/olmconform/internal/check/content"
-	"github.com/olmconform/olmconform/internal/check/stage"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/olm/catalog"
+	"github.com/olmconform/olmconform/internal/olm/content"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
+	"github.com/olmconform/olmconform/internal/world/stage"
 )
 
 // onDisk is where the content of a catalog made by these sentences is kept.

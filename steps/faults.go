@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/olmconform/olmconform/internal/fault"
-	"github.com/olmconform/olmconform/internal/scenario"
-	"github.com/olmconform/olmconform/internal/testbed"
+	"github.com/olmconform/olmconform/internal/bed/fault"
+	"github.com/olmconform/olmconform/internal/bed/testbed"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 	"github.com/olmconform/olmconform/internal/world"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/olmconform/olmconform/internal/target"
-	"github.com/olmconform/olmconform/internal/testbed"
+	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/bed/testbed"
 )
 
 func TestJustTheFaultScenariosNeedAHostTarget(t *testing.T) {

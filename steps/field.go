@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/util/jsonpath"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/internal/observe"
 	"github.com/olmconform/olmconform/internal/world"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 var fieldSentences = topic{"Damage and its repair", []sentence{

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/olmconform/olmconform/internal/phrase"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/spec/phrase"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 const maxLintErrors = 20

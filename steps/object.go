@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/internal/observe"
 	"github.com/olmconform/olmconform/internal/world"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 var objectSentences = topic{"The life of any object", []sentence{

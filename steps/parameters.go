@@ -7,7 +7,7 @@ import (
 
 	"github.com/blang/semver/v4"
 
-	"github.com/olmconform/olmconform/internal/phrase"
+	"github.com/olmconform/olmconform/internal/spec/phrase"
 )
 
 const (

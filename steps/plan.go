@@ -9,8 +9,8 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
-	"github.com/olmconform/olmconform/internal/observe"
 	"github.com/olmconform/olmconform/internal/world"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 var planSentences = topic{"Install plans", []sentence{

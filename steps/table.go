@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/olmconform/olmconform/internal/phrase"
+	"github.com/olmconform/olmconform/internal/spec/phrase"
 )
 
 // none is the value that takes a setting away, or says that there must be none.

@@ -21,8 +21,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/olmconform/olmconform/fixtures"
-	"github.com/olmconform/olmconform/internal/catalog"
-	"github.com/olmconform/olmconform/internal/fixtureoperator"
+	"github.com/olmconform/olmconform/fixtures/fixtureoperator"
+	"github.com/olmconform/olmconform/internal/olm/catalog"
 )
 
 // draft is a bundle while its traits are applied.

@@ -16,7 +16,7 @@ import (
 	"github.com/cucumber/godog"
 	messages "github.com/cucumber/messages/go/v34"
 
-	"github.com/olmconform/olmconform/internal/phrase"
+	"github.com/olmconform/olmconform/internal/spec/phrase"
 	"github.com/olmconform/olmconform/internal/world"
 )
 

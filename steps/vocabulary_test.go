@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/olmconform/olmconform/features"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 func shipped(t *testing.T) []scenario.Scenario {

@@ -18,9 +18,9 @@ import (
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/internal/fixtureoperator"
-	"github.com/olmconform/olmconform/internal/observe"
+	"github.com/olmconform/olmconform/fixtures/fixtureoperator"
 	"github.com/olmconform/olmconform/internal/world"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 var webhookSentences = topic{"Webhooks and certificates", []sentence{

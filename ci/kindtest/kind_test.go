@@ -15,11 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/internal/cluster"
-	"github.com/olmconform/olmconform/internal/observe"
-	"github.com/olmconform/olmconform/internal/target"
-	"github.com/olmconform/olmconform/internal/testbed"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/bed/testbed"
 	"github.com/olmconform/olmconform/internal/world"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 var (

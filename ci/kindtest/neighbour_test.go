@@ -23,8 +23,8 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/internal/cluster"
-	"github.com/olmconform/olmconform/internal/cluster/kind"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/kind"
 )
 
 func (c testCluster) wholeRunLeavesNoTrace(t *testing.T) {

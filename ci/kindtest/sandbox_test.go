@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/olmconform/olmconform/internal/testbed"
+	"github.com/olmconform/olmconform/internal/bed/testbed"
 )
 
 func TestUpgradeOutlivesLeaderOnSandbox(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmconform/olmconform/fixtures/images"
-	"github.com/olmconform/olmconform/internal/podcommand"
+	"github.com/olmconform/olmconform/internal/olm/podcommand"
 )
 
 func main() {

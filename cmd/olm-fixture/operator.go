@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmconform/olmconform/internal/fixtureoperator"
+	"github.com/olmconform/olmconform/fixtures/fixtureoperator"
 )
 
 func operatorCommand() *cobra.Command {

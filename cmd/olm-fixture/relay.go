@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmconform/olmconform/internal/cluster/kind/relay"
+	"github.com/olmconform/olmconform/internal/bed/kind/relay"
 )
 
 func relayCommand() *cobra.Command {

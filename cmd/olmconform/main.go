@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/olmconform/olmconform/internal/bed/process"
+	"github.com/olmconform/olmconform/internal/bed/sandbox/controlplane"
 	"github.com/olmconform/olmconform/internal/cli"
-	"github.com/olmconform/olmconform/internal/cluster/sandbox/controlplane"
-	"github.com/olmconform/olmconform/internal/process"
 	"github.com/olmconform/olmconform/reference"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmconform/olmconform/internal/bench"
-	"github.com/olmconform/olmconform/internal/target"
+	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/commands/bench"
 )
 
 type benchFlags struct {

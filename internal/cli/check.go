@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/olmconform/olmconform/internal/check"
-	"github.com/olmconform/olmconform/internal/cluster"
-	"github.com/olmconform/olmconform/internal/runner"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/commands/check"
+	"github.com/olmconform/olmconform/internal/run"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 type checkFlags struct {
@@ -57,7 +57,7 @@ In the sandbox an operator's own containers do not run; with --cluster kind they
 	return command
 }
 
-func (f *checkFlags) plan(command *cobra.Command, subjects []string) (runner.Session, error) {
+func (f *checkFlags) plan(command *cobra.Command, subjects []string) (run.Session, error) {
 	session, err := f.session(command)
 	if err != nil {
 		return session, err

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmconform/olmconform/internal/cluster"
-	"github.com/olmconform/olmconform/internal/cluster/existing"
-	"github.com/olmconform/olmconform/internal/cluster/kind"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/existing"
+	"github.com/olmconform/olmconform/internal/bed/kind"
 	"github.com/olmconform/olmconform/internal/world"
 )
 

@@ -9,15 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmconform/olmconform/internal/cluster"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/testbed"
 	"github.com/olmconform/olmconform/internal/report"
-	"github.com/olmconform/olmconform/internal/runner"
-	"github.com/olmconform/olmconform/internal/testbed"
+	"github.com/olmconform/olmconform/internal/report/plain"
+	"github.com/olmconform/olmconform/internal/run"
 )
 
 // conduct runs a session with progress on stderr, writes its reports, prints its results on stdout,
 // and returns the error that gives the exit status.
-func conduct(command *cobra.Command, session runner.Session) error {
+func conduct(command *cobra.Command, session run.Session) error {
 	if err := prepareReportDir(session.Options.ReportDir); err != nil {
 		return err
 	}
@@ -33,7 +34,7 @@ func conduct(command *cobra.Command, session runner.Session) error {
 
 	var published sync.Once
 	var writeErr error
-	publish := func(outcome runner.Outcome) {
+	publish := func(outcome run.Outcome) {
 		published.Do(func() {
 			progress.clear()
 			if dir := session.Options.ReportDir; dir != "" {
@@ -44,7 +45,7 @@ func conduct(command *cobra.Command, session runner.Session) error {
 			printOutcome(command.OutOrStdout(), outcome, session.Bed.Target.Path)
 		})
 	}
-	session.BeforeStop = func(ctx context.Context, bed *testbed.Bed, outcome runner.Outcome) {
+	session.BeforeStop = func(ctx context.Context, bed *testbed.Bed, outcome run.Outcome) {
 		publish(outcome)
 		if session.Options.Keep && bed.Cluster.Kind() == cluster.Sandbox {
 			fmt.Fprintf(stderr, "The sandbox stays until Ctrl-C. Its kubeconfig is %s\n", bed.Cluster.Kubeconfig())
@@ -64,16 +65,16 @@ func conduct(command *cobra.Command, session runner.Session) error {
 	return nil
 }
 
-func printOutcome(out io.Writer, outcome runner.Outcome, targetFile string) {
+func printOutcome(out io.Writer, outcome run.Outcome, targetFile string) {
 	for _, result := range outcome.Report.Scenarios {
 		switch result.Status {
 		case report.Failed, report.Flaky:
 			result.PrintFailure(out)
 		case report.KnownFailure, report.Skipped:
-			fmt.Fprintln(out, report.OneLine(fmt.Sprintf("%s: %s: %s", result.Status, result.ID, result.Reason)))
+			fmt.Fprintln(out, plain.Line(fmt.Sprintf("%s: %s: %s", result.Status, result.ID, result.Reason)))
 		}
 		for _, warning := range result.Warnings {
-			fmt.Fprintln(out, report.OneLine(fmt.Sprintf("warning: %s: %s", result.ID, warning)))
+			fmt.Fprintln(out, plain.Line(fmt.Sprintf("warning: %s: %s", result.ID, warning)))
 		}
 	}
 	for _, entry := range outcome.Stale {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmconform/olmconform/internal/cluster"
-	"github.com/olmconform/olmconform/internal/runner"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/run"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 const (
@@ -28,7 +28,7 @@ func (f *runFlags) registerCrashSweep(command *cobra.Command) {
 }
 
 // planCrashSweep turns a session into a sweep if the flag asks for one.
-func (f *runFlags) planCrashSweep(command *cobra.Command, session *runner.Session, paths []string) error {
+func (f *runFlags) planCrashSweep(command *cobra.Command, session *run.Session, paths []string) error {
 	switch {
 	case !command.Flags().Changed(crashSweepFlag) && command.Flags().Changed(crashFromFlag):
 		return errors.New("--crash-from applies only to --crash-sweep")

@@ -10,17 +10,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmconform/olmconform/internal/cluster"
-	"github.com/olmconform/olmconform/internal/runner"
-	"github.com/olmconform/olmconform/internal/target"
-	"github.com/olmconform/olmconform/internal/testbed"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/bed/testbed"
+	"github.com/olmconform/olmconform/internal/run"
 )
 
 // sessionFlags are the flags of every command that runs scenarios on any cluster and target.
 type sessionFlags struct {
 	cluster, target string
 	bed             testbed.Options
-	options         runner.Options
+	options         run.Options
 }
 
 func (f *sessionFlags) register(command *cobra.Command) {
@@ -54,8 +54,8 @@ func checkTimeScale(command *cobra.Command, scale float64) error {
 }
 
 // session checks the flags, reads the target and returns a session that still lacks its scenarios.
-func (f *sessionFlags) session(command *cobra.Command) (runner.Session, error) {
-	s := runner.Session{Bed: f.bed, Options: f.options}
+func (f *sessionFlags) session(command *cobra.Command) (run.Session, error) {
+	s := run.Session{Bed: f.bed, Options: f.options}
 	s.Bed.Cluster, s.Bed.Keep, s.Bed.Progress = cluster.Kind(f.cluster), f.options.Keep, command.ErrOrStderr()
 	existing := s.Bed.Cluster == cluster.Existing
 	switch err := checkTimeScale(command, f.options.TimeScale); {

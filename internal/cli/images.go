@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
 
 	"github.com/olmconform/olmconform/fixtures/images"
-	"github.com/olmconform/olmconform/internal/cluster"
-	"github.com/olmconform/olmconform/internal/inventory"
-	"github.com/olmconform/olmconform/internal/target"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/inventory"
+	"github.com/olmconform/olmconform/internal/bed/target"
 )
 
 type imagesFlags struct {

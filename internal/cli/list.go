@@ -11,8 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmconform/olmconform/internal/report"
-	"github.com/olmconform/olmconform/internal/runner"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/report/plain"
+	"github.com/olmconform/olmconform/internal/run"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 	"github.com/olmconform/olmconform/steps"
 )
 
@@ -26,7 +27,7 @@ func newListCommand() *cobra.Command {
   olmconform list --profile beyond --json
   olmconform list my.feature`,
 		RunE: func(command *cobra.Command, paths []string) error {
-			all, err := runner.Load(paths)
+			all, err := run.Load(paths)
 			if err != nil {
 				return err
 			}
@@ -42,7 +43,7 @@ func newListCommand() *cobra.Command {
 			}
 			encoder := json.NewEncoder(command.OutOrStdout())
 			encoder.SetIndent("", "  ")
-			return encoder.Encode(scenario.Entries(selected))
+			return encoder.Encode(report.Entries(selected))
 		},
 	}
 	registerSelection(command, &selection)
@@ -54,7 +55,7 @@ func printScenarios(out io.Writer, scenarios []scenario.Scenario) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, s := range scenarios {
 		tags := slices.DeleteFunc(slices.Clone(s.Tags), func(tag string) bool { return strings.HasPrefix(tag, scenario.IDPrefix) })
-		fmt.Fprintf(table, "%s\t%s (%s)\n", report.OneLine(s.ID), report.OneLine(s.Name), report.OneLine(strings.Join(tags, " ")))
+		fmt.Fprintf(table, "%s\t%s (%s)\n", plain.Line(s.ID), plain.Line(s.Name), plain.Line(strings.Join(tags, " ")))
 	}
 	return table.Flush()
 }

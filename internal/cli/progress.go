@@ -11,7 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/olmconform/olmconform/internal/report"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/report/plain"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 // progress prints a line for each finished scenario. On a terminal it also keeps a last line that
@@ -61,7 +62,7 @@ func (p *progress) Finished(result report.Scenario) {
 		status = fmt.Sprintf("\x1b[%dm%s\x1b[0m", statusColours[result.Status], status)
 	}
 	p.clear()
-	fmt.Fprintf(p.out, "%s %s %5.1fs  %s\n", p.count(), status, result.Seconds, report.OneLine(result.ID))
+	fmt.Fprintf(p.out, "%s %s %5.1fs  %s\n", p.count(), status, result.Seconds, plain.Line(result.ID))
 	p.drawStatus()
 }
 
@@ -79,7 +80,7 @@ func (p *progress) drawStatus() {
 	}
 	p.clear()
 	line := fmt.Sprintf("%s done, %d failed; running %s", p.count(), p.failed, strings.Join(p.running, ", "))
-	fmt.Fprintf(p.out, "%.*s", p.width-1, report.OneLine(line))
+	fmt.Fprintf(p.out, "%.*s", p.width-1, plain.Line(line))
 }
 
 // clear erases the terminal's last line.

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/olmconform/olmconform/internal/cluster"
-	"github.com/olmconform/olmconform/internal/runner"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/run"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 	"github.com/olmconform/olmconform/steps"
 )
 
@@ -69,7 +69,7 @@ func registerSelection(command *cobra.Command, selection *scenario.Selection) {
 }
 
 // plan checks all of the input, so that no mistake in it costs the start of a cluster.
-func (f *runFlags) plan(command *cobra.Command, paths []string) (runner.Session, error) {
+func (f *runFlags) plan(command *cobra.Command, paths []string) (run.Session, error) {
 	session, err := f.session(command)
 	if err != nil {
 		return session, err

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/olmconform/olmconform/internal/report"
-	"github.com/olmconform/olmconform/internal/scenario"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 func olmconform(t *testing.T, args ...string) (status int, stdout, stderr string) {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmconform/olmconform/internal/report"
-	"github.com/olmconform/olmconform/internal/runner"
-	"github.com/olmconform/olmconform/internal/scenario"
-	"github.com/olmconform/olmconform/internal/selfcheck"
-	"github.com/olmconform/olmconform/internal/target"
+	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/commands/selfcheck"
+	"github.com/olmconform/olmconform/internal/report/plain"
+	"github.com/olmconform/olmconform/internal/run"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 	"github.com/olmconform/olmconform/steps"
 )
 
@@ -59,7 +59,7 @@ PATH names feature files or folders to check instead of the shipped ones, such a
 }
 
 func planSelfcheck(check *selfcheck.Check, paths []string, selection scenario.Selection) error {
-	scenarios, err := runner.Load(paths)
+	scenarios, err := run.Load(paths)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func planSelfcheck(check *selfcheck.Check, paths []string, selection scenario.Se
 	if check.Selected, err = selection.Apply(scenarios); err != nil {
 		return err
 	}
-	if check.Suite, err = runner.Shipped(); err != nil {
+	if check.Suite, err = run.Shipped(); err != nil {
 		return err
 	}
 	check.Saboteurs, err = selfcheck.Saboteurs()
@@ -88,7 +88,7 @@ func printFindings(out io.Writer, findings []selfcheck.Finding) {
 	table.Flush()
 	for _, finding := range findings {
 		for _, slip := range finding.Slips {
-			fmt.Fprintln(out, report.OneLine(finding.ID+": "+slip))
+			fmt.Fprintln(out, plain.Line(finding.ID+": "+slip))
 		}
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/olmconform/olmconform/internal/manifest"
+	"github.com/olmconform/olmconform/internal/olm/manifest"
 )
 
 // Write writes report.json, junit.xml, summary.md and report.html into dir, which it creates. A

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-)
 
-// profileNames are the profiles, in the order in which they are shown.
-var profileNames = []string{"core", "extended", "compat", "beyond"}
+	"github.com/olmconform/olmconform/internal/spec/scenario"
+)
 
 // Judge draws the summary and the verdicts from r.Scenarios. all is every shipped scenario, or nil
 // for a run of users' own features, which says nothing about profiles.
@@ -28,7 +27,7 @@ func (r *Report) Judge(all []Scenario) {
 	r.Summary = summarize(r.Scenarios)
 	r.Bugs = judgeBugs(r.Scenarios, notRun)
 	r.Profiles = nil
-	for _, name := range profileNames {
+	for _, name := range scenario.Profiles {
 		belongs := func(s Scenario) bool { return slices.Contains(s.Tags, "@"+name) }
 		if slices.ContainsFunc(all, belongs) {
 			r.Profiles = append(r.Profiles, judgeProfile(name, where(r.Scenarios, belongs), len(where(notRun, belongs))))

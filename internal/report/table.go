@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/olmconform/olmconform/internal/report/plain"
 )
 
 // table is a titled table that can be printed as text or as Markdown.
@@ -23,7 +25,7 @@ func (t *table) printText(w io.Writer) {
 	}
 	columns := newTable(w)
 	for _, row := range append([][]string{t.header}, t.rows...) {
-		fmt.Fprintln(columns, strings.Join(mapped(row, OneLine), "\t"))
+		fmt.Fprintln(columns, strings.Join(mapped(row, plain.Line), "\t"))
 	}
 	_ = columns.Flush()
 	fmt.Fprintln(w)
@@ -50,7 +52,7 @@ func (t *table) printMarkdown(w io.Writer) {
 // markdownText escapes whatever could start inline markup or end a cell.
 func markdownText(text string) string {
 	var escaped strings.Builder
-	for _, r := range OneLine(text) {
+	for _, r := range plain.Line(text) {
 		if strings.ContainsRune("\\`*_[]<>|&~$#", r) {
 			escaped.WriteByte('\\')
 		}

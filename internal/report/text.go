@@ -5,7 +5,8 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+
+	"github.com/olmconform/olmconform/internal/report/plain"
 )
 
 // shownChanges is how much of a timeline a terminal gets. The reports have all of it.
@@ -13,7 +14,7 @@ const shownChanges = 40
 
 func (r *Report) printSummary(w io.Writer) {
 	fmt.Fprintf(w, "%s in %.1f s: %s (target %s, cluster %s)\n",
-		count(r.Summary.Total(), "scenario"), r.Seconds, r.Summary, OneLine(r.Target.Name), OneLine(r.Cluster.Kind))
+		count(r.Summary.Total(), "scenario"), r.Seconds, r.Summary, plain.Line(r.Target.Name), plain.Line(r.Cluster.Kind))
 }
 
 // PrintVerdicts prints the summary, the profiles, and last a line for each founding bug. A check
@@ -55,7 +56,7 @@ func (r *Report) PrintVerdicts(w io.Writer) {
 // PrintFailure prints why the scenario did not pass: the step, what was wanted and last seen, the
 // timeline of the objects involved, and how to run it again.
 func (s Scenario) PrintFailure(w io.Writer) {
-	fmt.Fprintf(w, "%s: %s [%s]\n", strings.ToUpper(s.Status.Words()), OneLine(s.Name), OneLine(s.ID))
+	fmt.Fprintf(w, "%s: %s [%s]\n", strings.ToUpper(s.Status.Words()), plain.Line(s.Name), plain.Line(s.ID))
 	printFacts(w, s.Facts())
 	if len(s.Timeline) > 0 {
 		fmt.Fprintln(w, "  timeline:")
@@ -68,7 +69,7 @@ func (s Scenario) PrintFailure(w io.Writer) {
 	}
 	table := newTable(w)
 	for _, change := range shown {
-		fmt.Fprintf(table, "    %6.2f s\t%s\t%s\n", change.At, OneLine(change.Object), OneLine(change.State))
+		fmt.Fprintf(table, "    %6.2f s\t%s\t%s\n", change.At, plain.Line(change.Object), plain.Line(change.State))
 	}
 	_ = table.Flush()
 	printFacts(w, present(Fact{"evidence", s.Evidence}, Fact{"rerun", s.Rerun}))
@@ -107,7 +108,7 @@ func printFacts(w io.Writer, facts []Fact) {
 	for _, fact := range facts {
 		label := fact.Label + ":"
 		for line := range strings.Lines(fact.Text) {
-			fmt.Fprintf(w, "  %-10s %s\n", label, OneLine(strings.TrimRight(line, "\r\n")))
+			fmt.Fprintf(w, "  %-10s %s\n", label, plain.Line(strings.TrimRight(line, "\r\n")))
 			label = ""
 		}
 	}
@@ -115,17 +116,6 @@ func printFacts(w io.Writer, facts []Fact) {
 
 // Words returns the status as it is written in a sentence.
 func (s Status) Words() string { return strings.ReplaceAll(string(s), "-", " ") }
-
-// OneLine turns control characters into spaces, so that text from a file or a cluster can neither
-// break a table nor command a terminal.
-func OneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
 
 func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
 
@@ -136,9 +126,9 @@ func (s Scenario) Headline() string {
 		cause = "wanted " + s.Wanted + "; last seen " + s.LastSeen
 	}
 	if s.FailedStep != "" && cause != "" {
-		return OneLine(s.FailedStep + ": " + cause)
+		return plain.Line(s.FailedStep + ": " + cause)
 	}
-	return OneLine(s.FailedStep + cause)
+	return plain.Line(s.FailedStep + cause)
 }
 
 // conditions returns the circumstances of the run.

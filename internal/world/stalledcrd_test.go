@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
-	"github.com/olmconform/olmconform/internal/observe"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 func TestOnlyAFailedDeletionOfACRDIsWoken(t *testing.T) {

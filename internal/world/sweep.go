@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/internal/cluster"
-	"github.com/olmconform/olmconform/internal/observe"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/internal/observe"
-	"github.com/olmconform/olmconform/internal/testbed"
+	"github.com/olmconform/olmconform/internal/bed/testbed"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 // Namespaces that scenarios may name without making them.

@@ -15,12 +15,12 @@ import (
 
 	"github.com/cucumber/godog"
 
-	"github.com/olmconform/olmconform/internal/cluster"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/bed/testbed"
 	"github.com/olmconform/olmconform/internal/report"
-	"github.com/olmconform/olmconform/internal/runner"
-	"github.com/olmconform/olmconform/internal/scenario"
-	"github.com/olmconform/olmconform/internal/target"
-	"github.com/olmconform/olmconform/internal/testbed"
+	"github.com/olmconform/olmconform/internal/run"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 	"github.com/olmconform/olmconform/internal/world"
 	"github.com/olmconform/olmconform/steps"
 )
@@ -93,25 +93,25 @@ func Run(t *testing.T, options Options) {
 	}
 }
 
-func (o Options) session() (runner.Session, error) {
+func (o Options) session() (run.Session, error) {
 	kind := cluster.Kind(o.Cluster)
 	spec, err := target.Load(cmp.Or(o.Target, testbed.DefaultTarget(kind)))
 	if err != nil {
-		return runner.Session{}, err
+		return run.Session{}, err
 	}
 	var patterns []*regexp.Regexp
 	for _, step := range o.Steps {
 		pattern, err := regexp.Compile(step.Pattern)
 		if err != nil {
-			return runner.Session{}, fmt.Errorf("the step %q: %w", step.Pattern, err)
+			return run.Session{}, fmt.Errorf("the step %q: %w", step.Pattern, err)
 		}
 		patterns = append(patterns, pattern)
 	}
-	session := runner.Session{
+	session := run.Session{
 		Bed: testbed.Options{
 			Cluster: kind, Target: spec, Kubeconfig: o.Kubeconfig, ImageRepo: o.ImageRepo, ImageBinaries: o.ImageBinaries, NodeImage: o.NodeImage,
 		},
-		Options: runner.Options{Concurrency: o.Concurrency, TimeScale: o.TimeScale, ReportDir: o.ReportDir},
+		Options: run.Options{Concurrency: o.Concurrency, TimeScale: o.TimeScale, ReportDir: o.ReportDir},
 	}
 	session.Options.ExtraSteps = func(sc *godog.ScenarioContext, w *world.World) {
 		sc.Before(func(ctx context.Context, _ *godog.Scenario) (context.Context, error) {

@@ -13,9 +13,9 @@ import (
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
-	"github.com/olmconform/olmconform/reference/internal/operatorgroup"
 )
 
 var (

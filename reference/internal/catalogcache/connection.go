@@ -7,12 +7,11 @@ import (
 	"strings"
 	"time"
 
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
-
-	"github.com/olmconform/olmconform/internal/registryapi"
 )
 
 const (

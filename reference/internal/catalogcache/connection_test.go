@@ -7,11 +7,10 @@ import (
 	"sync/atomic"
 	"testing"
 
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
-
-	"github.com/olmconform/olmconform/internal/registryapi"
 )
 
 // registry serves two bundles of one package, and breaks off its first streams between them.

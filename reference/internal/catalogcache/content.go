@@ -8,7 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/olmconform/olmconform/internal/registryapi"
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
+
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 )
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/olmconform/olmconform/internal/registryapi"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 

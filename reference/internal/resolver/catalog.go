@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/blang/semver/v4"
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/olmconform/olmconform/internal/registryapi"
 	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 

@@ -6,9 +6,8 @@ import (
 
 	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/olmconform/olmconform/internal/registryapi"
 )
 
 type option func(*registryapi.Bundle)

@@ -10,8 +10,7 @@ import (
 	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/constraints"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
-
-	"github.com/olmconform/olmconform/internal/registryapi"
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 )
 
 // PropertiesAnnotation keeps a bundle's properties on its CSV, so that the

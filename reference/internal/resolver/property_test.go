@@ -6,9 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"github.com/stretchr/testify/require"
-
-	"github.com/olmconform/olmconform/internal/registryapi"
 )
 
 const packageCount, versionCount, apiCount = 5, 3, 4

@@ -6,11 +6,10 @@ import (
 	"testing"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/olmconform/olmconform/internal/registryapi"
 )
 
 // describe writes an install as "<catalog>/<channel>/<csv>[<<replaced csv>]".

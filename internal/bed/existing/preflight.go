@@ -1,0 +1,166 @@
+package existing
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+)
+
+// packagesAPI is the APIService of an OLM's package server.
+const packagesAPI = "v1.packages.operators.coreos.com"
+
+// olmKinds are the kinds through which people use an OLM.
+var olmKinds = []schema.GroupVersionKind{
+	v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.SubscriptionKind),
+	v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.ClusterServiceVersionKind),
+	v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.CatalogSourceKind),
+	v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.InstallPlanKind),
+	{Group: v1alpha1.GroupName, Version: "v1", Kind: "OperatorGroup"},
+}
+
+// Needs is what a run asks of a cluster, apart from rights.
+type Needs struct {
+	// NoOLM is for a run that installs its own target. Otherwise the cluster must have an OLM, with
+	// these CRDs and this namespace.
+	NoOLM                  bool
+	CRDs                   []string
+	GlobalCatalogNamespace string
+	// Repository, if set, must accept fixture images, and a node must have their Architecture.
+	Repository   *Repository
+	Architecture string
+}
+
+// Preflight changes nothing, and returns an error that lists all that the cluster lacks.
+func (c *Cluster) Preflight(ctx context.Context, needs Needs) error {
+	checks := []func(context.Context, Needs) ([]string, error){c.missingRights, c.missingNodes, c.missingOLM}
+	if needs.NoOLM {
+		checks[len(checks)-1] = c.otherOLM
+	}
+	var problems []string
+	for _, check := range checks {
+		found, err := check(ctx, needs)
+		if apierrors.IsForbidden(err) && len(problems) > 0 {
+			continue // The missing right is already listed.
+		}
+		if err != nil {
+			return fmt.Errorf("checking the cluster at %s: %w", c.config.Host, err)
+		}
+		problems = append(problems, found...)
+	}
+	if needs.Repository != nil {
+		if err := needs.Repository.checkPush(); err != nil {
+			problems = append(problems, err.Error())
+		}
+	}
+	if len(problems) > 0 {
+		return fmt.Errorf("the cluster at %s is not ready for the suite:\n  - %s", c.config.Host, strings.Join(problems, "\n  - "))
+	}
+	return nil
+}
+
+func (c *Cluster) missingNodes(ctx context.Context, needs Needs) ([]string, error) {
+	if needs.Architecture == "" {
+		return nil, nil
+	}
+	nodes, err := c.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil || len(nodes.Items) == 0 { // A cluster with no nodes may scale up on demand.
+		return nil, err
+	}
+	if slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool {
+		architecture := node.Labels[corev1.LabelArchStable]
+		return architecture == "" || architecture == needs.Architecture
+	}) {
+		return nil, nil
+	}
+	return []string{fmt.Sprintf("the fixture images are for %s, and no node is: pass --image-binaries with programs built for %s",
+		needs.Architecture, nodes.Items[0].Labels[corev1.LabelArchStable])}, nil
+}
+
+func (c *Cluster) missingOLM(ctx context.Context, needs Needs) ([]string, error) {
+	present, err := c.list(ctx, crdKind.WithVersion("v1"))
+	if err != nil {
+		return nil, err
+	}
+	missing := sets.New(needs.CRDs...)
+	for _, crd := range present {
+		missing.Delete(crd.GetName())
+	}
+	var problems []string
+	if missing.Len() > 0 {
+		problems = append(problems, fmt.Sprintf("it lacks the CRDs %s: install an OLM, or let --target reference deploy one",
+			strings.Join(sets.List(missing), ", ")))
+	}
+	_, err = c.client.CoreV1().Namespaces().Get(ctx, needs.GlobalCatalogNamespace, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return append(problems, fmt.Sprintf("it has no namespace %q for global catalogs: name the right one as globalCatalogNamespace in a target file",
+			needs.GlobalCatalogNamespace)), nil
+	}
+	return problems, err
+}
+
+// otherOLM finds signs of an OLM in use. A second one would act on its users' operators.
+func (c *Cluster) otherOLM(ctx context.Context, _ Needs) ([]string, error) {
+	leftovers, err := c.list(ctx, deploymentKind.WithVersion("v1"), client.HasLabels{cluster.InstalledLabel})
+	if err != nil {
+		return nil, err
+	}
+	if len(leftovers) > 0 {
+		return []string{fmt.Sprintf(`it holds the target of run %s: wait for that run to end, or use "olmconform cleanup"`,
+			leftovers[0].GetLabels()[cluster.RunLabel])}, nil
+	}
+	signs, err := c.foreignOLMObjects(ctx)
+	if err != nil {
+		return nil, err
+	}
+	servers, err := c.list(ctx, apiServiceKind.WithVersion("v1"), client.MatchingFields{"metadata.name": packagesAPI})
+	if err != nil {
+		return nil, err
+	}
+	for _, server := range servers {
+		signs = append(signs, describe(server))
+	}
+	if len(signs) == 0 {
+		return nil, nil
+	}
+	return []string{fmt.Sprintf("it already has an OLM (%s), so no other is deployed: judge that one with --target installed", summarize(signs))}, nil
+}
+
+// foreignOLMObjects names the objects of OLM's kinds that no run made.
+func (c *Cluster) foreignOLMObjects(ctx context.Context) ([]string, error) {
+	namespaces, err := c.list(ctx, namespaceKind.WithVersion("v1"), client.HasLabels{cluster.RunLabel})
+	if err != nil {
+		return nil, err
+	}
+	// A namespace that came with a target is open to anyone, unlike a scenario's.
+	scenarios := sets.New[string]()
+	for _, namespace := range namespaces {
+		if namespace.GetLabels()[cluster.InstalledLabel] == "" {
+			scenarios.Insert(namespace.GetName())
+		}
+	}
+	var foreign []string
+	for _, kind := range olmKinds {
+		objects, err := c.list(ctx, kind)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			labels := object.GetLabels()
+			if labels[cluster.RunLabel] == "" && labels[v1alpha1.CopiedLabelKey] == "" && !scenarios.Has(object.GetNamespace()) {
+				foreign = append(foreign, describe(object))
+			}
+		}
+	}
+	return foreign, nil
+}

@@ -1,0 +1,68 @@
+package testbed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/olmconform/olmconform/fixtures/images"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/existing"
+	"github.com/olmconform/olmconform/internal/bed/target"
+)
+
+func (b *Bed) startExisting(ctx context.Context, options Options) error {
+	if options.NodeImage != "" {
+		return InputError{errors.New("--node-image applies only to --cluster kind")}
+	}
+	needs := existing.Needs{NoOLM: !isInstalled(b.Target), GlobalCatalogNamespace: b.Target.GlobalCatalogNamespace}
+	var registry cluster.Registry
+	if options.ImageRepo != "" {
+		repository, err := existing.NewRepository(options.ImageRepo)
+		if err != nil {
+			return InputError{err}
+		}
+		if b.Images, err = images.Load(options.ImageBinaries); err != nil {
+			return InputError{err}
+		}
+		registry, needs.Repository, needs.Architecture = repository, repository, b.Images.Architecture()
+	}
+	c, err := existing.Open(options.Kubeconfig, registry)
+	if err != nil {
+		return InputError{err}
+	}
+	plan, err := PlanDeployment(ctx, b.Target, b.Images)
+	if err != nil {
+		return InputError{err}
+	}
+	if len(plan.Images) > 0 && registry == nil {
+		return InputError{fmt.Errorf("deploying %s needs --image-repo for its image; to judge the OLM that the cluster has, use --target installed", b.Target.Name)}
+	}
+
+	crds, err := target.CRDs()
+	if err != nil {
+		return err
+	}
+	for _, crd := range crds {
+		needs.CRDs = append(needs.CRDs, crd.GetName())
+	}
+	fmt.Fprintf(options.Progress, "Checking the cluster at %s\n", c.RESTConfig().Host)
+	if err := c.Preflight(ctx, needs); err != nil {
+		return err
+	}
+	b.Cluster = c
+	if !needs.NoOLM {
+		return nil
+	}
+
+	b.onStop(func(ctx context.Context, _ bool) error {
+		if options.Keep {
+			fmt.Fprintf(options.Progress, "Keeping %s. Remove it with: olmconform cleanup --run %s --kubeconfig FILE\n", b.Target.Name, options.RunID)
+			return nil
+		}
+		fmt.Fprintf(options.Progress, "Removing %s\n", b.Target.Name)
+		return c.Uninstall(ctx, options.RunID, io.Discard)
+	})
+	return b.deploy(ctx, c, plan, options)
+}

@@ -1,0 +1,146 @@
+package testbed
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/olmconform/olmconform/internal/bed/fault"
+	"github.com/olmconform/olmconform/internal/bed/process"
+	"github.com/olmconform/olmconform/internal/bed/sandbox"
+	"github.com/olmconform/olmconform/internal/bed/target"
+)
+
+// A process that may restart on success is taken for dead if it does so this often.
+const maxRestarts = 10
+
+// Host is a target that runs as processes beside the sandbox.
+type Host struct {
+	// Faults carries all of the target's traffic, and is nil if it is direct.
+	Faults *fault.Proxy
+	// Audit counts the target's requests, and is nil unless they are direct.
+	Audit *sandbox.Audit
+
+	group     *process.Group
+	dir       string
+	programs  []target.Process
+	variables map[string]string
+	died      func(error)
+
+	mu sync.Mutex
+	// latest holds each program's last process, which is alive unless stopped is set.
+	latest  map[string]*process.Process
+	stopped bool
+	// ended is set when the bed stops, after which the target never starts again.
+	ended bool
+}
+
+// Kill ends the target's processes with SIGKILL. They stay down until Start.
+func (h *Host) Kill() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.stopped = true
+	for _, running := range h.latest {
+		running.Kill()
+	}
+}
+
+// Start starts the target's processes unless they are running. It does not wait for them.
+func (h *Host) Start() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.stopped || h.ended {
+		return nil
+	}
+	h.stopped = false
+	for _, program := range h.programs {
+		if err := h.launch(program, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// PIDs returns the ids of the target's running processes.
+func (h *Host) PIDs() []int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var pids []int
+	for _, program := range h.programs {
+		if !h.stopped {
+			pids = append(pids, h.latest[program.Name].PID())
+		}
+	}
+	return pids
+}
+
+// launch is called with the lock held.
+func (h *Host) launch(program target.Process, restarts int) error {
+	running, err := h.group.Start(process.Command{
+		Name: "target-" + program.Name,
+		Args: program.Command,
+		Env:  environment(os.Environ(), h.variables, program),
+		Dir:  h.dir,
+	})
+	if err != nil {
+		return err
+	}
+	h.latest[program.Name] = running
+	go func() {
+		<-running.Done()
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		switch {
+		case h.stopped || h.latest[program.Name] != running:
+		case running.Succeeded() && program.RestartOnSuccess && restarts < maxRestarts:
+			if err := h.launch(program, restarts+1); err != nil {
+				h.died(err)
+			}
+		default:
+			h.died(running.Obituary())
+		}
+	}()
+	return nil
+}
+
+func (h *Host) end() {
+	h.mu.Lock()
+	h.ended = true
+	h.mu.Unlock()
+	h.Kill()
+}
+
+func (h *Host) log(context.Context) []byte {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	var all []byte
+	for _, program := range h.programs {
+		if running := h.latest[program.Name]; running != nil {
+			all = fmt.Appendf(all, "==> %s <==\n%s", program.Name, running.Log())
+		}
+	}
+	return all
+}
+
+// misleading are the variables that would send a target to another cluster, or past the proxy.
+var misleading = []string{
+	"KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "KUBERNETES_MASTER",
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "GRPC_PROXY",
+}
+
+// environment puts a program's own settings over the suite's, and those over the inherited ones.
+func environment(inherited []string, variables map[string]string, program target.Process) []string {
+	env := slices.DeleteFunc(inherited, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(misleading, strings.ToUpper(name)) || slices.Contains(program.UnsetEnv, name)
+	})
+	for _, settings := range []map[string]string{variables, program.Env} {
+		for name, value := range settings {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}

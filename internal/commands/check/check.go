@@ -1,0 +1,163 @@
+// Package check judges an author's own bundles and catalogs. It turns them into scenarios, which run
+// and are reported like the specification's.
+package check
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/olmconform/olmconform/internal/olm/content"
+	"github.com/olmconform/olmconform/internal/report/plain"
+)
+
+const parallelPulls = 8
+
+// Options say what to check.
+type Options struct {
+	// Subjects are the paths and images to judge, each on its own.
+	Subjects []string
+	// Catalogs supply dependencies, earlier versions, and the content of bundles that a subject only names.
+	Catalogs []string
+	// Packages, if any, narrows the subjects to these packages.
+	Packages []string
+	// Pull allows pulling the bundle images that catalogs name.
+	Pull     bool
+	Progress io.Writer
+}
+
+// Check is what was loaded, ready to be turned into scenarios.
+type Check struct {
+	subjects []*subject
+	// namespaces are those of the last scenario that installed something. Such scenarios run one at a time.
+	namespaces []string
+}
+
+// subject is one source under judgement.
+type subject struct {
+	*content.Source
+	// library is the source itself, then the catalogs.
+	library content.Library
+	// packages are those to judge.
+	packages []string
+	// bundles has each bundle that a step names, by the label that it is named by.
+	bundles map[string]*content.Bundle
+}
+
+// Load reads everything that the check needs. An error is a mistake in the input.
+func Load(ctx context.Context, options Options) (*Check, error) {
+	var catalogs content.Library
+	for _, name := range options.Catalogs {
+		source, err := content.Load(ctx, name)
+		if err != nil {
+			return nil, fmt.Errorf("--catalog %w", err)
+		}
+		if source.Fault != nil {
+			return nil, fmt.Errorf("--catalog %s: %w", name, source.Fault)
+		}
+		catalogs = append(catalogs, source)
+	}
+	c := &Check{}
+	unknown := slices.Clone(options.Packages)
+	for i, name := range options.Subjects {
+		if slices.Index(options.Subjects, name) < i {
+			continue
+		}
+		source, err := content.Load(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		s := newSubject(source, catalogs, options.Packages)
+		unknown = slices.DeleteFunc(unknown, func(name string) bool { return s.Fault != nil || slices.Contains(s.packages, name) })
+		if s.Fault == nil {
+			s.complete(ctx, options)
+		}
+		c.subjects = append(c.subjects, s)
+	}
+	if len(unknown) > 0 {
+		return nil, fmt.Errorf("--package: there is no package %q", unknown[0])
+	}
+	return c, ctx.Err()
+}
+
+func newSubject(source *content.Source, catalogs content.Library, only []string) *subject {
+	s := &subject{Source: source, library: slices.Concat(content.Library{source}, catalogs), bundles: map[string]*content.Bundle{}}
+	for _, b := range source.Bundles {
+		if !slices.Contains(s.packages, b.Package) && (len(only) == 0 || slices.Contains(only, b.Package)) {
+			s.packages = append(s.packages, b.Package)
+		}
+	}
+	return s
+}
+
+// versions returns a package's bundles, oldest first, with those that only the catalogs have.
+func (s *subject) versions(packageName string) []*content.Bundle {
+	var all []*content.Bundle
+	for _, source := range s.library {
+		for _, b := range source.BundlesOf(packageName) {
+			if !slices.ContainsFunc(all, func(other *content.Bundle) bool { return other.Name == b.Name }) {
+				all = append(all, b)
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b *content.Bundle) int { return a.Version.Compare(b.Version) })
+	return all
+}
+
+// complete finds the content of the bundles that the subject's scenarios may install: in the
+// catalogs, or else, if that is allowed, in their images.
+func (s *subject) complete(ctx context.Context, options Options) {
+	var needed []*content.Bundle
+	for _, name := range s.packages {
+		own := slices.Clone(s.BundlesOf(name))
+		for _, e := range edgesOf(s.Catalog.Packages[name], s.versions(name)) {
+			own = append(own, e.from)
+		}
+		needed = append(needed, own...)
+		for _, dependency := range s.library.Dependencies(own) {
+			needed = append(needed, s.library.SourceOf(dependency).BundlesOf(dependency)...)
+		}
+	}
+	var pulls errgroup.Group
+	pulls.SetLimit(parallelPulls)
+	seen := map[*content.Bundle]bool{}
+	for _, b := range needed {
+		if seen[b] {
+			continue
+		}
+		seen[b] = true
+		if s.borrow(b) || !options.Pull {
+			continue
+		}
+		fmt.Fprintln(options.Progress, "Pulling", plain.Line(b.Image))
+		pulls.Go(func() error { b.Pull(ctx); return nil })
+	}
+	_ = pulls.Wait() // A bundle that cannot be pulled says so itself.
+}
+
+// borrow gives a bundle the content of its namesake in another source, and reports whether it has any.
+func (s *subject) borrow(b *content.Bundle) bool {
+	for _, source := range s.library {
+		if b.Manifests != nil {
+			break
+		}
+		if twin := source.Bundle(b.Package, b.Name); twin != nil && twin != b {
+			b.Manifests = twin.Manifests
+		}
+	}
+	return b.Manifests != nil
+}
+
+// label returns the quoted text by which steps name a bundle.
+func (s *subject) label(b *content.Bundle) string {
+	label := strconv.Quote(b.Name)
+	for n := 2; s.bundles[label] != nil && s.bundles[label] != b; n++ {
+		label = strconv.Quote(fmt.Sprintf("%s (%d)", b.Name, n))
+	}
+	s.bundles[label] = b
+	return label
+}

@@ -1,0 +1,80 @@
+package check
+
+import (
+	"fmt"
+	"math/rand"
+	"slices"
+	"strings"
+	"testing"
+	"testing/quick"
+
+	"github.com/blang/semver/v4"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/olmconform/olmconform/internal/olm/catalog"
+	"github.com/olmconform/olmconform/internal/olm/content"
+)
+
+// graph returns a package whose one channel ends at the last entry, and its bundles "1", "2" and so on.
+func graph(entries ...catalog.ChannelEntry) (*catalog.Package, []*content.Bundle) {
+	var bundles []*content.Bundle
+	for i := range entries {
+		entries[i].Name = fmt.Sprint(i + 1)
+		csv := &v1alpha1.ClusterServiceVersion{}
+		csv.Spec.InstallModes = []v1alpha1.InstallMode{{Type: v1alpha1.InstallModeTypeOwnNamespace, Supported: true}}
+		bundles = append(bundles, &content.Bundle{
+			Name: entries[i].Name, Version: semver.Version{Major: uint64(i + 1)}, Manifests: &content.Manifests{CSV: csv},
+		})
+	}
+	channel := &catalog.Channel{ChannelDoc: catalog.ChannelDoc{Entries: entries}, Head: fmt.Sprint(len(entries))}
+	return &catalog.Package{Channels: map[string]*catalog.Channel{"stable": channel}}, bundles
+}
+
+func routes(p *catalog.Package, bundles []*content.Bundle) string {
+	var all []string
+	for _, w := range walksOver(edgesOf(p, bundles)) {
+		route := ""
+		for _, b := range w.bundles() {
+			route += b.Name
+		}
+		all = append(all, route)
+	}
+	return strings.Join(all, " ")
+}
+
+func TestWalks(t *testing.T) {
+	type e = catalog.ChannelEntry
+	assert.Empty(t, routes(graph(e{Replaces: "absent"})))
+	assert.Equal(t, "1234", routes(graph(e{}, e{Replaces: "1"}, e{Replaces: "2"}, e{Replaces: "3"})))
+	assert.Equal(t, "123 13", routes(graph(e{}, e{Replaces: "1"}, e{Replaces: "2", Skips: []string{"1"}})))
+	assert.Equal(t, "1234 14 24",
+		routes(graph(e{}, e{Replaces: "1"}, e{Replaces: "2", SkipRange: "<3.0.0"}, e{Replaces: "3", SkipRange: "<4.0.0"})),
+		"the head's range hides that of 3")
+	assert.Equal(t, "1234 13", routes(graph(e{}, e{Replaces: "1"}, e{Replaces: "2", SkipRange: "<3.0.0"}, e{Replaces: "3"})))
+
+	p, bundles := graph(e{}, e{Replaces: "1"}, e{Replaces: "2"})
+	everywhere := v1alpha1.InstallMode{Type: v1alpha1.InstallModeTypeAllNamespaces, Supported: true}
+	bundles[1].CSV.Spec.InstallModes = append(bundles[1].CSV.Spec.InstallModes, everywhere)
+	bundles[2].CSV.Spec.InstallModes = []v1alpha1.InstallMode{everywhere}
+	assert.Equal(t, "12 23", routes(p, bundles), "no one install mode suits all three")
+}
+
+func TestWalksCoverEveryEdgeOnce(t *testing.T) {
+	holds := func(choices [8]uint8) bool {
+		entries := make([]catalog.ChannelEntry, len(choices))
+		for i, choice := range choices {
+			entries[i] = catalog.ChannelEntry{Replaces: fmt.Sprint(i), Skips: []string{fmt.Sprint(int(choice) % (i + 1))}}
+			if choice%3 == 0 {
+				entries[i].SkipRange = fmt.Sprintf("<%d.0.0", i+1)
+			}
+		}
+		edges := edgesOf(graph(entries...))
+		walked := slices.Concat(walksOver(edges)...)
+		return len(walked) == len(edges) && len(edges) >= len(choices)-1 && !slices.ContainsFunc(edges, func(want edge) bool {
+			return !slices.ContainsFunc(walked, func(got edge) bool { return got.from == want.from && got.to == want.to })
+		})
+	}
+	require.NoError(t, quick.Check(holds, &quick.Config{Rand: rand.New(rand.NewSource(1))}))
+}

@@ -1,0 +1,176 @@
+package content
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing/fstest"
+
+	"github.com/blang/semver/v4"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/olmconform/olmconform/internal/olm/catalog"
+	"github.com/olmconform/olmconform/internal/olm/manifest"
+)
+
+// KindCRD is the kind of a CustomResourceDefinition.
+const KindCRD = "CustomResourceDefinition"
+
+// Bundle is one version of an operator.
+type Bundle struct {
+	Package, Name string
+	Version       semver.Version
+	// Properties are what a resolver is told, requirements included.
+	Properties []catalog.Property
+	// Image is where a catalog says that the bundle is.
+	Image string
+	// Manifests is nil if the bundle's content cannot be had. Missing then says why.
+	*Manifests
+	Missing string
+}
+
+// Manifests are the content of a bundle.
+type Manifests struct {
+	Objects []Object
+	// CSV is nil if the bundle has none that OLM could read.
+	CSV *v1alpha1.ClusterServiceVersion
+	// Files are those of the bundle's image. Without them, the bundle is served inline.
+	Files fstest.MapFS
+	// Faults keep the bundle from being installed. Warnings do not.
+	Faults, Warnings []string
+
+	// What the CSV and the metadata folder declare.
+	declared       catalog.CSV
+	packageName    string
+	channels       []string
+	defaultChannel string
+	properties     []catalog.Property
+}
+
+// Object is a Kubernetes object, and where it was read.
+type Object struct {
+	*unstructured.Unstructured
+	Document manifest.Document
+}
+
+// Installable reports whether there is content, free of faults, to install.
+func (b *Bundle) Installable() bool { return b.Manifests != nil && len(b.Faults) == 0 }
+
+// OfKind returns the objects of one kind.
+func (m *Manifests) OfKind(kind string) []Object { return ofKind(m.Objects, kind) }
+
+func ofKind(objects []Object, kind string) []Object {
+	var found []Object
+	for _, object := range objects {
+		if object.GetKind() == kind {
+			found = append(found, object)
+		}
+	}
+	return found
+}
+
+// objectsAmong returns the documents that are Kubernetes objects.
+func objectsAmong(documents []manifest.Document) []Object {
+	var objects []Object
+	for _, document := range documents {
+		if object := new(unstructured.Unstructured); object.UnmarshalJSON(document.JSON) == nil {
+			objects = append(objects, Object{object, document})
+		}
+	}
+	return objects
+}
+
+func newManifests(objects []Object) *Manifests {
+	m := &Manifests{Objects: objects}
+	csvs := m.OfKind(v1alpha1.ClusterServiceVersionKind)
+	if len(csvs) != 1 {
+		m.fault(fmt.Errorf("a bundle needs exactly one ClusterServiceVersion, and this one has %d", len(csvs)))
+		return m
+	}
+	var csv v1alpha1.ClusterServiceVersion
+	document := csvs[0].Document
+	// The plain type goes first because its errors have the exact line.
+	if m.fault(document.Decode(&m.declared)) || m.fault(document.Decode(&csv)) {
+		return m
+	}
+	m.CSV = &csv
+	defined := map[catalog.API]bool{}
+	for _, crd := range m.crds() {
+		for _, api := range crd.APIs() {
+			defined[api] = true
+		}
+	}
+	for _, api := range m.declared.OwnedCRDs() {
+		if !defined[api] {
+			m.fault(document.Errorf("the CSV owns the CRD %s (kind %s, version %s), which the bundle lacks", api.Name, api.Kind, api.Version))
+		}
+	}
+	return m
+}
+
+// fault records err if there is one, and reports whether there was.
+func (m *Manifests) fault(err error) bool {
+	if err != nil {
+		m.Faults = append(m.Faults, err.Error())
+	}
+	return err != nil
+}
+
+// crds leaves out any that cannot be decoded, which validation reports.
+func (m *Manifests) crds() []catalog.CRD {
+	var crds []catalog.CRD
+	for _, object := range m.OfKind(KindCRD) {
+		var crd catalog.CRD
+		if object.Document.Decode(&crd) == nil {
+			crds = append(crds, crd)
+		}
+	}
+	return crds
+}
+
+// bundle derives what a catalog says of a bundle from its content, as "opm render" does. A bundle
+// without a usable CSV is called fallback.
+func (m *Manifests) bundle(packageName, fallback string) *Bundle {
+	name := cmp.Or(m.declared.Metadata.Name, fallback)
+	stem, _, _ := strings.Cut(name, ".")
+	b := &Bundle{Package: cmp.Or(packageName, m.packageName, stem, "unnamed"), Name: name, Manifests: m}
+	if m.CSV != nil {
+		b.Version = m.CSV.Spec.Version.Version
+	}
+	declared := m.declared
+	declared.Spec.Version = b.Version.String()
+	properties, err := declared.Properties(b.Package, m.crds())
+	if m.fault(err) {
+		properties = append(properties, catalog.NewProperty(catalog.PropertyPackage, catalog.PackageVersion{PackageName: b.Package, Version: b.Version.String()}))
+	}
+	for _, api := range declared.RequiredAPIs() {
+		properties = append(properties, catalog.NewProperty(catalog.PropertyGVKRequired, api.GVK))
+	}
+	b.Properties = distinct(append(properties, m.properties...))
+	return b
+}
+
+// distinct drops properties that repeat another, however they are spelled.
+func distinct(properties []catalog.Property) []catalog.Property {
+	var kept []catalog.Property
+	seen := map[string]bool{}
+	for _, property := range properties {
+		var value any
+		_ = json.Unmarshal(property.Value, &value) // A property without a value is the catalog's to refuse.
+		if key := fmt.Sprint(property.Type, " ", value); !seen[key] {
+			kept, seen[key] = append(kept, property), true
+		}
+	}
+	return kept
+}
+
+// withFiles gives objects from another layout the files of a bundle image.
+func (m *Manifests) withFiles() *Manifests {
+	m.Files = fstest.MapFS{annotationsFile: {Data: []byte("annotations: {}\n")}}
+	for i, object := range m.Objects {
+		m.Files[fmt.Sprintf("%s/%03d.json", manifestsDir, i)] = &fstest.MapFile{Data: object.Document.JSON}
+	}
+	return m
+}

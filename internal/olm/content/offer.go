@@ -1,0 +1,99 @@
+package content
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"testing/fstest"
+
+	"github.com/olmconform/olmconform/internal/olm/catalog"
+)
+
+// Offer is a selection of bundles and channels to put into a catalog on a cluster.
+type Offer struct {
+	Bundles []*Bundle
+	// LeftOut are the bundles of the offered packages that cannot be installed.
+	LeftOut []*Bundle
+
+	packages []catalog.PackageDoc
+	channels []catalog.ChannelDoc
+}
+
+// AddRelease offers a package that holds one bundle, with the edges that entry gives it.
+func (o *Offer) AddRelease(b *Bundle, channel string, entry catalog.ChannelEntry) {
+	o.Bundles = append(o.Bundles, b)
+	o.packages = append(o.packages, packageDoc(b.Package, channel))
+	o.channels = append(o.channels, channelDoc(b.Package, channel, []catalog.ChannelEntry{entry}))
+}
+
+// AddPackage offers every installable bundle of a package. A channel that loses a bundle would have
+// a gap in its graph, so what is left of it is put in the order of versions.
+func (o *Offer) AddPackage(source *Source, name string) {
+	var bundles []*Bundle
+	for _, b := range source.BundlesOf(name) {
+		if b.Installable() {
+			bundles = append(bundles, b)
+		} else {
+			o.LeftOut = append(o.LeftOut, b)
+		}
+	}
+	if bundles == nil {
+		return
+	}
+	p, defaultChannel := source.Catalog.Packages[name], ""
+	for _, channel := range catalog.Sorted(p.Channels) {
+		var entries []catalog.ChannelEntry
+		for _, b := range bundles {
+			if i := slices.IndexFunc(channel.Entries, func(e catalog.ChannelEntry) bool { return e.Name == b.Name }); i >= 0 {
+				entries = append(entries, channel.Entries[i])
+			}
+		}
+		if entries == nil {
+			continue
+		}
+		if len(entries) < len(channel.Entries) {
+			entries = chained(entries)
+		}
+		if defaultChannel == "" || channel.Name == p.DefaultChannel {
+			defaultChannel = channel.Name
+		}
+		o.channels = append(o.channels, channelDoc(name, channel.Name, entries))
+	}
+	o.Bundles = append(o.Bundles, bundles...)
+	o.packages = append(o.packages, packageDoc(name, defaultChannel))
+}
+
+// Configs returns the offer as a file-based catalog. publish is given the files of each bundle that
+// has any, and returns the image that holds them.
+func (o *Offer) Configs(publish func(files fs.FS) (image string, err error)) (fs.FS, error) {
+	var documents []any
+	for _, doc := range o.packages {
+		documents = append(documents, doc)
+	}
+	for _, doc := range o.channels {
+		documents = append(documents, doc)
+	}
+	for _, b := range o.Bundles {
+		doc := b.doc("")
+		if b.Files == nil {
+			for _, object := range b.Objects {
+				inline := catalog.NewProperty(catalog.PropertyBundleObject, catalog.Object{Data: object.Document.JSON})
+				doc.Properties = append(slices.Clip(doc.Properties), inline)
+			}
+		} else if image, err := publish(b.Files); err == nil {
+			doc.Image = image
+		} else {
+			return nil, fmt.Errorf("publishing %s: %w", b.Name, err)
+		}
+		documents = append(documents, doc)
+	}
+	var stream bytes.Buffer
+	for _, document := range documents {
+		if err := json.NewEncoder(&stream).Encode(document); err != nil {
+			return nil, err
+		}
+	}
+	return fstest.MapFS{"catalog.json": {Data: stream.Bytes()}}, nil
+}

@@ -1,0 +1,113 @@
+package run
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
+)
+
+func TestMixedRunsAreNeverPassed(t *testing.T) {
+	const pass, fail, skip = report.Passed, report.Failed, report.Skipped
+	for _, c := range []struct {
+		runs   []report.Status
+		want   report.Status
+		judged int
+	}{
+		{[]report.Status{pass, pass}, pass, 2}, {[]report.Status{fail, fail}, fail, 2}, {[]report.Status{pass, fail, pass}, report.Flaky, 3},
+		{[]report.Status{pass, skip}, skip, 1}, {[]report.Status{skip, fail}, fail, 1}, {[]report.Status{pass, fail, skip}, report.Flaky, 2},
+	} {
+		var runs []report.Scenario
+		for _, status := range c.runs {
+			runs = append(runs, report.Scenario{Status: status})
+		}
+		if got := merge(runs); got.Status != c.want || got.Runs != c.judged {
+			t.Errorf("%v merged to %+v", c.runs, got)
+		}
+	}
+}
+
+func TestKnownFailures(t *testing.T) {
+	results := []report.Scenario{
+		{ID: "expected", Status: report.Failed}, {ID: "mended", Status: report.Passed},
+		{ID: "set-up", Status: report.Failed, FailedInSetup: true}, {ID: "new", Status: report.Failed},
+	}
+	stale := applyKnownFailures(results, []target.KnownFailure{{Scenario: "expected"}, {Scenario: "mended"}, {Scenario: "set-up"}, {Scenario: "not run"}})
+	for i, want := range []report.Status{report.KnownFailure, report.Passed, report.Failed, report.Failed} {
+		if results[i].Status != want {
+			t.Errorf("%s is %s, want %s", results[i].ID, results[i].Status, want)
+		}
+	}
+	if len(stale) != 1 || stale[0].Scenario != "mended" || !(Outcome{Report: &report.Report{}, Stale: stale}).Failed() {
+		t.Errorf("a known failure that passes must fail the run; stale: %v", stale)
+	}
+}
+
+func TestAnIntermittentFailureIsKnownHoweverItEnds(t *testing.T) {
+	for _, c := range []struct {
+		result       report.Scenario
+		intermittent bool
+		want         report.Status
+	}{
+		{report.Scenario{Status: report.Passed}, true, report.KnownFailure},
+		{report.Scenario{Status: report.Failed}, true, report.KnownFailure},
+		{report.Scenario{Status: report.Flaky}, true, report.KnownFailure},
+		{report.Scenario{Status: report.Flaky}, false, report.Flaky},
+		{report.Scenario{Status: report.Flaky, FailedInSetup: true}, true, report.Flaky},
+		{report.Scenario{Status: report.Skipped}, true, report.Skipped},
+	} {
+		results := []report.Scenario{c.result}
+		stale := applyKnownFailures(results, []target.KnownFailure{{Intermittent: c.intermittent}})
+		if results[0].Status != c.want || stale != nil {
+			t.Errorf("%s with intermittent=%t became %s, stale: %v; want %s", c.result.Status, c.intermittent, results[0].Status, stale, c.want)
+		}
+	}
+}
+
+func TestASeedRepeatsItsOrder(t *testing.T) {
+	order := func(seed *int64) (ids []string) {
+		for _, job := range (Session{Scenarios: []scenario.Scenario{{ID: "a"}, {ID: "b"}, {ID: "c"}}, Repeat: 4, Seed: seed}).jobs() {
+			ids = append(ids, job.Scenario.ID)
+		}
+		return ids
+	}
+	first, again, other, plain := order(new(int64(1))), order(new(int64(1))), order(new(int64(2))), order(nil)
+	if !slices.Equal(first, again) || slices.Equal(first, other) || !slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(plain))) {
+		t.Errorf("seed 1: %v, then %v; seed 2: %v; unshuffled: %v", first, again, other, plain)
+	}
+}
+
+func TestEvidenceHoldsNoSecretValue(t *testing.T) {
+	const value = "hunter2"
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: value}},
+		Data:       map[string][]byte{"password": []byte(value)},
+	}
+	plan := &v1alpha1.InstallPlan{Status: v1alpha1.InstallPlanStatus{Plan: []*v1alpha1.Step{{Resource: v1alpha1.StepResource{Kind: "Secret", Manifest: value}}}}}
+	unpacked := &corev1.ConfigMap{Data: map[string]string{"secret.yaml": value}, BinaryData: map[string][]byte{"zipped": []byte(value)}}
+	text, err := objectsYAML([]client.Object{secret, plan, unpacked})
+	if err != nil || !strings.Contains(string(text), "password") {
+		t.Fatalf("%s, %v", text, err)
+	}
+	if strings.Contains(string(text), value) || strings.Contains(string(text), base64.StdEncoding.EncodeToString([]byte(value))) {
+		t.Errorf("the value shows:\n%s", text)
+	}
+	if string(secret.Data["password"]) != value {
+		t.Error("the journal's own object was changed")
+	}
+}
+
+func TestEvidenceStaysInItsFolder(t *testing.T) {
+	if got := evidenceFolder("../../etc/$(x)", 0); got != "failures/-etc-x--1" {
+		t.Errorf("got %q", got)
+	}
+}

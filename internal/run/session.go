@@ -1,0 +1,172 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"time"
+
+	"k8s.io/client-go/discovery"
+
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/bed/testbed"
+	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
+	"github.com/olmconform/olmconform/internal/version"
+	"github.com/olmconform/olmconform/internal/world"
+)
+
+// DefaultConcurrency is used when neither the user nor the target says otherwise.
+const DefaultConcurrency = 8
+
+// realPodTimeScale allows for pods that take seconds to start, where the sandbox's take none.
+const realPodTimeScale = 3
+
+// defaultPace is the target's own, eased for what the cluster adds to every wait.
+func defaultPace(bed testbed.Options, cores int) (concurrency int, timeScale float64) {
+	concurrency, timeScale = cmp.Or(bed.Target.Concurrency, DefaultConcurrency), cmp.Or(bed.Target.TimeScale, 1)
+	switch bed.Cluster {
+	case cluster.KinD: // Its pods run on this machine's cores.
+		return min(concurrency, 2*cores), max(timeScale, realPodTimeScale)
+	case cluster.Existing:
+		return concurrency, max(timeScale, realPodTimeScale)
+	}
+	return concurrency, timeScale
+}
+
+// Session is a whole run: bring up a test bed, run scenarios on it, judge them and take it down.
+type Session struct {
+	// Bed and Options get their RunID from the session. A zero Concurrency or TimeScale is the target's.
+	Bed     testbed.Options
+	Options Options
+
+	Scenarios []scenario.Scenario
+	// Suite is every shipped scenario, against which profiles and bugs are judged. It is nil for
+	// users' own scenarios.
+	Suite []scenario.Scenario
+	// Subject names the bundles or catalogs that the scenarios judge, if they come from a check.
+	Subject string
+	// Filter says how Scenarios was narrowed from Suite.
+	Filter string
+	Repeat int
+	// Seed, if set, shuffles the order.
+	Seed *int64
+	// CrashStride, if set, makes the session a crash sweep over every so many writes, from the CrashFrom-th.
+	CrashStride, CrashFrom int
+	// Rerun, if set, gives the command that runs one scenario alone.
+	Rerun func(scenario.Scenario) string
+	// BeforeStop, if set, is called with the outcome while the test bed is still up.
+	BeforeStop func(context.Context, *testbed.Bed, Outcome)
+}
+
+// Outcome is what a session found.
+type Outcome struct {
+	Report *report.Report
+	// Stale lists the target's known failures that passed.
+	Stale []target.KnownFailure
+}
+
+// Failed reports whether the run must count as a failure.
+func (o Outcome) Failed() bool {
+	return o.Report.Summary.Failed+o.Report.Summary.Flaky+len(o.Stale) > 0
+}
+
+// Run returns an error if the test bed could not be brought up or did not last. The outcome has a
+// report whenever any scenario could start, even beside an error.
+func (s Session) Run(ctx context.Context) (outcome Outcome, err error) {
+	started := time.Now()
+	s.Bed.RunID = world.NewRunID()
+	s.Options.RunID = s.Bed.RunID
+	concurrency, timeScale := defaultPace(s.Bed, runtime.NumCPU())
+	s.Options.Concurrency = cmp.Or(s.Options.Concurrency, concurrency)
+	s.Options.TimeScale = cmp.Or(s.Options.TimeScale, timeScale)
+	s.Repeat = max(s.Repeat, 1)
+
+	bed, err := testbed.Start(ctx, s.Bed)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer func() {
+		err = errors.Join(err, bed.Stop(context.WithoutCancel(ctx), err != nil || outcome.Failed()))
+	}()
+	kubernetes, err := serverVersion(bed)
+	if err != nil {
+		return Outcome{}, err
+	}
+	var results []report.Scenario
+	if s.CrashStride > 0 {
+		// A sweep's runs are not the suite's scenarios, so they say nothing of profiles.
+		s.Suite = nil
+		results, err = s.sweep(ctx, bed)
+	} else if results, err = Run(ctx, bed, s.jobs(), s.Options); results != nil {
+		results = s.results(results)
+	}
+	if results == nil {
+		return Outcome{}, err
+	}
+
+	outcome.Stale = applyKnownFailures(results, bed.Target.KnownFailures)
+	outcome.Report = &report.Report{
+		SchemaVersion: report.SchemaVersion, SuiteVersion: version.String(),
+		Started: started.UTC().Truncate(time.Second), Seconds: seconds(time.Since(started)),
+		Target:  report.Target{Name: bed.Target.Name},
+		Cluster: report.Cluster{Kind: string(bed.Cluster.Kind()), KubernetesVersion: kubernetes},
+		Settings: report.Settings{
+			Concurrency: s.Options.Concurrency, TimeScale: s.Options.TimeScale, Repeat: s.Repeat, Seed: s.Seed, Filter: s.Filter,
+		},
+		Subject: s.Subject, Scenarios: results,
+	}
+	var suite []report.Scenario
+	if s.Suite != nil {
+		suite = report.Entries(s.Suite)
+	}
+	outcome.Report.Judge(suite)
+	if s.BeforeStop != nil && err == nil {
+		s.BeforeStop(ctx, bed, outcome)
+	}
+	return outcome, err
+}
+
+func serverVersion(bed *testbed.Bed) (string, error) {
+	client, err := discovery.NewDiscoveryClientForConfig(bed.Cluster.RESTConfig())
+	if err != nil {
+		return "", err
+	}
+	info, err := client.ServerVersion()
+	if err != nil {
+		return "", fmt.Errorf("asking for the cluster's version: %w", err)
+	}
+	return info.GitVersion, nil
+}
+
+func (s Session) jobs() []Job {
+	var jobs []Job
+	for _, one := range slices.Repeat(s.Scenarios, s.Repeat) {
+		jobs = append(jobs, Job{Scenario: one})
+	}
+	if s.Seed != nil {
+		rand.New(rand.NewPCG(uint64(*s.Seed), 0)).Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })
+	}
+	return jobs
+}
+
+// results has one entry for each scenario, in the features' order however they ran.
+func (s Session) results(runs []report.Scenario) []report.Scenario {
+	byID := map[string][]report.Scenario{}
+	for _, run := range runs {
+		byID[run.ID] = append(byID[run.ID], run)
+	}
+	results := make([]report.Scenario, len(s.Scenarios))
+	for i, one := range s.Scenarios {
+		results[i] = merge(byID[one.ID])
+		if s.Rerun != nil && results[i].Status != report.Passed {
+			results[i].Rerun = s.Rerun(one)
+		}
+	}
+	return results
+}

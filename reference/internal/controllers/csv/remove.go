@@ -1,0 +1,123 @@
+package csv
+
+import (
+	"context"
+	"slices"
+
+	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
+	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
+	"github.com/olmconform/olmconform/reference/internal/serving"
+)
+
+const finalizer = "operators.coreos.com/csv-cleanup"
+
+var (
+	// remoteKinds can lie outside the CSV's namespace, where garbage collection does not follow.
+	remoteKinds = []client.Object{
+		&admissionv1.ValidatingWebhookConfiguration{}, &admissionv1.MutatingWebhookConfiguration{}, &apiregistrationv1.APIService{},
+		&rbacv1.RoleBinding{}, &rbacv1.Role{}, &rbacv1.ClusterRoleBinding{}, &rbacv1.ClusterRole{},
+	}
+	// componentKinds are all that an installer applies, callers before what they call.
+	componentKinds = append(slices.Clone(remoteKinds), &appsv1.Deployment{}, &corev1.Service{}, &corev1.Secret{})
+)
+
+// prune deletes the components that were applied for csv, apart from those to keep.
+func prune(ctx context.Context, c kube.Client, csv *clusterServiceVersion, keep func(client.Object) bool) error {
+	components := kube.MatchesEach(ctx, c, componentKinds, client.MatchingFields{byOwner: client.ObjectKeyFromObject(csv).String()})
+	return removeApplied(ctx, c, csv, slices.DeleteFunc(components, keep))
+}
+
+func removeApplied(ctx context.Context, c kube.Client, csv *clusterServiceVersion, components []client.Object) error {
+	return kube.Remove(ctx, c, lists.Filter(components, func(obj client.Object) bool { return isApplied(obj, csv) })...)
+}
+
+// withdraw takes from a CSV that is held what it must not keep meanwhile: rights
+// in former targets, and everything if its APIs are another group's.
+func (r reconciler) withdraw(ctx context.Context, f facts) error {
+	var targets []string
+	if f.group != nil && operatorgroup.IsResolved(f.group) {
+		targets = f.group.Status.Namespaces
+	} else if f.refusal == nil || f.refusal.Reason != v1alpha1.CSVReasonNoOperatorGroup {
+		return nil // A second group, or one that is new, says nothing against the present targets.
+	}
+	// The reason is on record before anything goes.
+	evicted := f.refusal.Evicts() && f.csv.Status.Reason == f.refusal.Reason
+	return prune(ctx, r.client, f.csv, func(obj client.Object) bool {
+		return !evicted && (!kube.IsCopy(obj) || slices.Contains(targets, obj.GetNamespace()))
+	})
+}
+
+// finalize removes what garbage collection cannot, and lets the CSV go. CRDs and their objects stay.
+func (r reconciler) finalize(ctx context.Context, csv *clusterServiceVersion) error {
+	if !controllerutil.ContainsFinalizer(csv, finalizer) {
+		return nil
+	}
+	if err := r.resetConversions(ctx, csv); err != nil {
+		return err
+	}
+	remote, err := r.remoteComponents(ctx, csv)
+	if err != nil {
+		return err
+	}
+	if err := removeApplied(ctx, r.client, csv, remote); err != nil {
+		return err
+	}
+	before := csv.DeepCopy()
+	controllerutil.RemoveFinalizer(csv, finalizer)
+	return client.IgnoreNotFound(r.client.PatchChange(ctx, before, csv))
+}
+
+// remoteComponents asks the API server, since what the cache misses now would
+// stay for good. It spares those requests for a CSV that has no such components.
+func (r reconciler) remoteComponents(ctx context.Context, csv *clusterServiceVersion) ([]client.Object, error) {
+	reader, selector := r.client.Live, client.ListOption(client.MatchingLabels(kube.OwnerLabels(csv)))
+	staysHome := !csv.HasCAResources() && csv.Annotations[operatorsv1.OperatorGroupTargetsAnnotationKey] == csv.Namespace
+	// A name too long for a label is on no component, and the API server would refuse to look for it.
+	if staysHome || len(csv.Name) > validation.LabelValueMaxLength {
+		reader, selector = r.client, client.MatchingFields{byOwner: client.ObjectKeyFromObject(csv).String()}
+	}
+	var components []client.Object
+	for _, kind := range remoteKinds {
+		found, err := kube.Find(ctx, reader, kind, selector)
+		if err != nil {
+			return nil, err
+		}
+		components = append(components, found...)
+	}
+	return slices.DeleteFunc(components, func(obj client.Object) bool { return obj.GetNamespace() == csv.Namespace }), nil
+}
+
+// resetConversions keeps CRDs from calling a webhook that is going, which would make their objects unreadable.
+func (r reconciler) resetConversions(ctx context.Context, csv *clusterServiceVersion) error {
+	neighbours := kube.Originals(ctx, r.client, client.InNamespace(csv.Namespace))
+	for _, owned := range csv.Spec.CustomResourceDefinitions.Owned {
+		inherits := func(other *clusterServiceVersion) bool {
+			return other.DeletionTimestamp == nil && serving.Converter(other, owned.Name) != ""
+		}
+		if serving.Converter(csv, owned.Name) == "" || slices.ContainsFunc(neighbours, inherits) {
+			continue
+		}
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		err := client.IgnoreNotFound(r.client.Live.Get(ctx, client.ObjectKey{Name: owned.Name}, crd))
+		if serving.ConvertsThrough(crd, csv) {
+			err = setConversion(ctx, r.client, crd, &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
