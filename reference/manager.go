@@ -21,14 +21,16 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/controllers/catalogsource"
 	"github.com/olmconform/olmconform/reference/internal/controllers/csv"
 	"github.com/olmconform/olmconform/reference/internal/controllers/csvcopy"
+	"github.com/olmconform/olmconform/reference/internal/controllers/grantrecord"
 	"github.com/olmconform/olmconform/reference/internal/controllers/installplan"
 	"github.com/olmconform/olmconform/reference/internal/controllers/operator"
 	"github.com/olmconform/olmconform/reference/internal/controllers/operatorcondition"
 	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
+	"github.com/olmconform/olmconform/reference/internal/controllers/packageserver"
 	"github.com/olmconform/olmconform/reference/internal/controllers/subscription"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
-	"github.com/olmconform/olmconform/reference/internal/packageserver"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 )
 
 const (
@@ -105,11 +107,13 @@ func addProbes(mgr *kube.Manager) {
 
 // addControllers registers every reconciler with the manager.
 func addControllers(mgr *kube.Manager, opts options) {
+	catalogs, grants := catalogcache.Setup(mgr, opts.namespace), grant.Setup(mgr, opts.namespace)
+	membership.Setup(mgr)
+
 	// From a catalog to an applied InstallPlan.
-	catalogs := catalogcache.Setup(mgr, opts.namespace)
 	catalogsource.Setup(mgr, catalogs, opts.image)
 	subscription.Setup(mgr, catalogs, opts.image)
-	grants := grant.Setup(mgr, opts.namespace)
+	grantrecord.Setup(mgr, grants)
 	installplan.Setup(mgr, grants)
 
 	// From a ClusterServiceVersion to a running operator.

@@ -13,9 +13,9 @@ import (
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 )
 
 var (
@@ -61,8 +61,8 @@ func (a API) Roles(config *operatorsv1.OLMConfig) []*rbacv1.ClusterRole {
 	}
 	role := func(suffix, level string, rules ...rbacv1.PolicyRule) *rbacv1.ClusterRole {
 		labels := map[string]string{
-			operatorgroup.AggregationLabel(operatorgroup.APIName(a.kind, a.version, a.group), level): "true",
-			"rbac.authorization.k8s.io/aggregate-to-" + level:                                        strconv.FormatBool(a.isAggregated(config)),
+			membership.AggregationLabel(membership.APIName(a.kind, a.version, a.group), level): "true",
+			"rbac.authorization.k8s.io/aggregate-to-" + level:                                  strconv.FormatBool(a.isAggregated(config)),
 		}
 		meta := metav1.ObjectMeta{Name: prefix + "-" + a.version + "-" + suffix, Labels: labels}
 		return &rbacv1.ClusterRole{ObjectMeta: meta, Rules: rules}

@@ -65,7 +65,7 @@ func Setup(mgr *kube.Manager, globalNamespace string) *Cache {
 // VisibleFrom returns a namespace's own catalogs and then the global ones, each sorted by name.
 // The empty namespace sees all.
 func (c *Cache) VisibleFrom(ctx context.Context, namespace string) []Catalog {
-	sources := kube.Matches(ctx, c.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace))
+	sources := kube.ListCached(ctx, c.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace))
 	slices.SortFunc(sources, kube.ByName)
 	catalogs := lists.Map(sources, c.Get)
 	if namespace == metav1.NamespaceAll || namespace == c.GlobalNamespace {
@@ -96,7 +96,7 @@ func (c *Cache) OnChange(notify func(client.ObjectKey)) {
 // reconcile dials again whenever a catalog's address or its ready pods change, so
 // that a new pod is read at once and not when gRPC next retries.
 func (c *Cache) reconcile(ctx context.Context, req client.ObjectKey) error {
-	source := kube.Peek[v1alpha1.CatalogSource](ctx, c.client, req.Namespace, req.Name)
+	source := kube.Cached[v1alpha1.CatalogSource](ctx, c.client, req.Namespace, req.Name)
 	if source == nil {
 		c.forget(req)
 		return nil

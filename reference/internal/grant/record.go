@@ -1,5 +1,4 @@
-// Package grant remembers what an approved InstallPlan gave to a
-// ClusterServiceVersion, restores it, and takes it back when the CSV goes.
+// Package grant remembers what an approved InstallPlan gave to a ClusterServiceVersion.
 //
 // A CSV can be edited and a plan gets pruned, so neither can be that memory.
 // Each record is a ConfigMap in the controller's own namespace, out of tenants' reach.
@@ -65,8 +64,8 @@ type Store struct {
 
 // Get returns csv's record from the cache. It is empty for a CSV that no plan made.
 func (s Store) Get(ctx context.Context, csv *v1alpha1.ClusterServiceVersion) (Record, error) {
-	if configMap := kube.Peek[corev1.ConfigMap](ctx, s.Client, s.Namespace, nameFor(csv)); configMap != nil {
-		return decode(configMap)
+	if configMap := kube.Cached[corev1.ConfigMap](ctx, s.Client, s.Namespace, NameFor(csv)); configMap != nil {
+		return Decode(configMap)
 	}
 	return Record{}, nil
 }
@@ -78,7 +77,7 @@ func (s Store) Put(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, rec
 	if err != nil {
 		return err
 	}
-	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: nameFor(csv)}}
+	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: NameFor(csv)}}
 	return s.Client.Ensure(ctx, configMap, func() error {
 		configMap.Labels = kube.Merge(configMap.Labels, kube.OwnerLabels(csv))
 		configMap.Data = map[string]string{recordKey: string(data)}
@@ -86,11 +85,13 @@ func (s Store) Put(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, rec
 	})
 }
 
-func nameFor(csv *v1alpha1.ClusterServiceVersion) string {
+// NameFor returns the name of the ConfigMap that holds csv's record.
+func NameFor(csv *v1alpha1.ClusterServiceVersion) string {
 	return namePrefix + string(csv.UID)
 }
 
-func decode(configMap *corev1.ConfigMap) (Record, error) {
+// Decode reads a record from its ConfigMap.
+func Decode(configMap *corev1.ConfigMap) (Record, error) {
 	var record Record
 	if err := json.Unmarshal([]byte(configMap.Data[recordKey]), &record); err != nil {
 		return Record{}, fmt.Errorf("reading ConfigMap %s/%s: %w", configMap.Namespace, configMap.Name, err)
@@ -111,7 +112,7 @@ func MarkOwner(obj client.Object, csv *v1alpha1.ClusterServiceVersion) {
 
 // Add notes one object of a plan.
 func (r *Record) Add(obj *unstructured.Unstructured) error {
-	if obj.GetKind() == crdKind {
+	if obj.GetKind() == kube.CRDKind {
 		r.CRDs = append(r.CRDs, obj.GetName())
 	} else if obj.GetNamespace() == "" {
 		r.ClusterScoped = append(r.ClusterScoped, corev1.ObjectReference{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Name: obj.GetName()})
@@ -131,8 +132,8 @@ func (r *Record) Add(obj *unstructured.Unstructured) error {
 	return nil
 }
 
-// objects returns the rights in the order to create them.
-func (r Rights) objects() []client.Object {
+// Objects returns the rights in the order to create them.
+func (r Rights) Objects() []client.Object {
 	return slices.Concat(pointers(r.ServiceAccounts), pointers(r.Roles), pointers(r.RoleBindings), pointers(r.ClusterRoles), pointers(r.ClusterRoleBindings))
 }
 

@@ -27,8 +27,8 @@ const (
 	slowestRetry = 5 * time.Second
 )
 
-// Concern returns the keys to reconcile after an event on obj.
-type Concern func(ctx context.Context, obj client.Object) []client.ObjectKey
+// KeyMapper returns the keys to reconcile after an event on obj.
+type KeyMapper func(ctx context.Context, obj client.Object) []client.ObjectKey
 
 // Controller collects the watches of one reconciler.
 type Controller struct {
@@ -71,14 +71,14 @@ func (c *Controller) Owns(kinds ...client.Object) *Controller {
 }
 
 // Watches reconciles what the changes to a kind concern.
-func (c *Controller) Watches(kind client.Object, concern Concern, only ...predicate.Predicate) *Controller {
-	return c.WatchesEach([]client.Object{kind}, concern, only...)
+func (c *Controller) Watches(kind client.Object, keysOf KeyMapper, only ...predicate.Predicate) *Controller {
+	return c.WatchesEach([]client.Object{kind}, keysOf, only...)
 }
 
 // WatchesEach is Watches for several kinds.
-func (c *Controller) WatchesEach(kinds []client.Object, concern Concern, only ...predicate.Predicate) *Controller {
+func (c *Controller) WatchesEach(kinds []client.Object, keysOf KeyMapper, only ...predicate.Predicate) *Controller {
 	return c.HandlesEach(kinds, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		return lists.Map(concern(ctx, obj), func(key client.ObjectKey) reconcile.Request { return reconcile.Request{NamespacedName: key} })
+		return lists.Map(keysOf(ctx, obj), func(key client.ObjectKey) reconcile.Request { return reconcile.Request{NamespacedName: key} })
 	}), only...)
 }
 
@@ -130,15 +130,15 @@ func (c *Controller) CompleteTimed(sync func(context.Context, client.ObjectKey) 
 	})))
 }
 
-// Itself is the Concern of an object for its own key.
-func Itself(_ context.Context, obj client.Object) []client.ObjectKey {
+// OwnKey is the KeyMapper of an object for its own key.
+func OwnKey(_ context.Context, obj client.Object) []client.ObjectKey {
 	return []client.ObjectKey{client.ObjectKeyFromObject(obj)}
 }
 
-// Beside is the Concern of an object for all of a kind in its namespace.
-func Beside(cache client.Reader, kind client.Object) Concern {
+// KeysInSameNamespace is the KeyMapper of an object for all of a kind in its namespace.
+func KeysInSameNamespace(cache client.Reader, kind client.Object) KeyMapper {
 	return func(ctx context.Context, obj client.Object) []client.ObjectKey {
-		return Keys(Matches(ctx, cache, kind, client.InNamespace(obj.GetNamespace())))
+		return Keys(ListCached(ctx, cache, kind, client.InNamespace(obj.GetNamespace())))
 	}
 }
 
@@ -147,7 +147,7 @@ func IsRace(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)
 }
 
-// Always is the Concern of every object for one key.
-func Always(key client.ObjectKey) Concern {
+// FixedKey is the KeyMapper of every object for one key.
+func FixedKey(key client.ObjectKey) KeyMapper {
 	return func(context.Context, client.Object) []client.ObjectKey { return []client.ObjectKey{key} }
 }

@@ -109,6 +109,6 @@ func TestConvergeStopsAtARefusedClaim(t *testing.T) {
 	c := clientWith(theirs)
 	err := c.Converge(t.Context(), OwnedBy(&corev1.ConfigMap{}), RoleWithBinding(meta, nil, Account("ns", "operator"))...)
 	require.ErrorIs(t, err, ErrForeign)
-	require.Len(t, Peek[rbacv1.Role](t.Context(), c, "ns", "x").Rules, 1)
-	require.Nil(t, Peek[rbacv1.RoleBinding](t.Context(), c, "ns", "x"), "someone else's role was bound")
+	require.Len(t, Cached[rbacv1.Role](t.Context(), c, "ns", "x").Rules, 1)
+	require.Nil(t, Cached[rbacv1.RoleBinding](t.Context(), c, "ns", "x"), "someone else's role was bound")
 }

@@ -40,9 +40,9 @@ func Digests(csv *v1alpha1.ClusterServiceVersion) map[string]string {
 	}
 }
 
-// Originals is Matches for the CSVs that are not copies.
+// Originals is ListCached for the CSVs that are not copies.
 func Originals(ctx context.Context, reader client.Reader, opts ...client.ListOption) []*v1alpha1.ClusterServiceVersion {
-	csvs := Matches(ctx, reader, &v1alpha1.ClusterServiceVersion{}, opts...)
+	csvs := ListCached(ctx, reader, &v1alpha1.ClusterServiceVersion{}, opts...)
 	return slices.DeleteFunc(csvs, func(csv *v1alpha1.ClusterServiceVersion) bool { return IsCopy(csv) })
 }
 
@@ -52,9 +52,9 @@ func trimCopy(csv *v1alpha1.ClusterServiceVersion) *v1alpha1.ClusterServiceVersi
 	return trimmed
 }
 
-// Original is Peek for a CSV that is not a copy.
+// Original is Cached for a CSV that is not a copy.
 func Original(ctx context.Context, cache client.Reader, namespace, name string) *v1alpha1.ClusterServiceVersion {
-	if csv := Peek[v1alpha1.ClusterServiceVersion](ctx, cache, namespace, name); csv != nil && !IsCopy(csv) {
+	if csv := Cached[v1alpha1.ClusterServiceVersion](ctx, cache, namespace, name); csv != nil && !IsCopy(csv) {
 		return csv
 	}
 	return nil

@@ -14,8 +14,8 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
-// Find lists objects of the given kind. They share memory with the cache and must not be changed.
-func Find[T client.Object](ctx context.Context, reader client.Reader, kind T, opts ...client.ListOption) ([]T, error) {
+// List lists objects of the given kind. They share memory with the cache and must not be changed.
+func List[T client.Object](ctx context.Context, reader client.Reader, kind T, opts ...client.ListOption) ([]T, error) {
 	gvk := GVK(kind)
 	list, err := Scheme.New(gvk.GroupVersion().WithKind(gvk.Kind + "List"))
 	if err != nil {
@@ -32,8 +32,8 @@ func Find[T client.Object](ctx context.Context, reader client.Reader, kind T, op
 	return found, err
 }
 
-// Peek returns one object from the cache, or nil if there is none. It shares memory with the cache and must not be changed.
-func Peek[T any, P interface {
+// Cached returns one object from the cache, or nil if there is none. It shares memory with the cache and must not be changed.
+func Cached[T any, P interface {
 	*T
 	client.Object
 }](ctx context.Context, cache client.Reader, namespace, name string) P {
@@ -45,9 +45,9 @@ func Peek[T any, P interface {
 	return obj
 }
 
-// Matches is Find on the cache.
-func Matches[T client.Object](ctx context.Context, cache client.Reader, kind T, opts ...client.ListOption) []T {
-	found, err := Find(ctx, cache, kind, opts...)
+// ListCached is List on the cache.
+func ListCached[T client.Object](ctx context.Context, cache client.Reader, kind T, opts ...client.ListOption) []T {
+	found, err := List(ctx, cache, kind, opts...)
 	logFailedRead(ctx, kind, err)
 	return found
 }
@@ -60,9 +60,9 @@ func logFailedRead(ctx context.Context, kind client.Object, err error) {
 	}
 }
 
-// MatchesEach is Matches for several kinds, in their order.
-func MatchesEach(ctx context.Context, reader client.Reader, kinds []client.Object, opts ...client.ListOption) []client.Object {
-	return lists.FlatMap(kinds, func(kind client.Object) []client.Object { return Matches(ctx, reader, kind, opts...) })
+// ListCachedKinds is ListCached for several kinds, in their order.
+func ListCachedKinds(ctx context.Context, reader client.Reader, kinds []client.Object, opts ...client.ListOption) []client.Object {
+	return lists.FlatMap(kinds, func(kind client.Object) []client.Object { return ListCached(ctx, reader, kind, opts...) })
 }
 
 // Keys returns the key of each object.
@@ -80,9 +80,9 @@ func ByName[T metav1.Object](a, b T) int {
 	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 }
 
-// ActiveNamespace is Peek for a namespace that objects can still be made in.
+// ActiveNamespace is Cached for a namespace that objects can still be made in.
 func ActiveNamespace(ctx context.Context, cache client.Reader, name string) *corev1.Namespace {
-	if namespace := Peek[corev1.Namespace](ctx, cache, "", name); namespace != nil && namespace.DeletionTimestamp == nil {
+	if namespace := Cached[corev1.Namespace](ctx, cache, "", name); namespace != nil && namespace.DeletionTimestamp == nil {
 		return namespace
 	}
 	return nil

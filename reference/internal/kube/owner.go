@@ -17,6 +17,9 @@ const (
 	OwnerNamespaceLabel = "olm.owner.namespace"
 )
 
+// CSVFinalizer keeps a CSV until what garbage collection cannot reach has been removed.
+const CSVFinalizer = "operators.coreos.com/csv-cleanup"
+
 // OwnerLabels names an owner where an owner reference cannot: across namespaces,
 // or from a cluster-scoped object.
 func OwnerLabels(owner client.Object) map[string]string {
@@ -34,8 +37,8 @@ func LabelledOwner(obj metav1.Object, kind string) (client.ObjectKey, bool) {
 	return key, labels[OwnerKindLabel] == kind && key.Name != ""
 }
 
-// ForLabelledOwner is the Concern of an object for the owner of the given kind that its labels name.
-func ForLabelledOwner(kind string) Concern {
+// ForLabelledOwner is the KeyMapper of an object for the owner of the given kind that its labels name.
+func ForLabelledOwner(kind string) KeyMapper {
 	return func(_ context.Context, obj client.Object) []client.ObjectKey {
 		if key, ok := LabelledOwner(obj, kind); ok {
 			return []client.ObjectKey{key}

@@ -21,6 +21,9 @@ import (
 // Name identifies the controller as user agent, field manager, lease and Deployment.
 const Name = "olm-reference"
 
+// CRDKind is the kind of a CustomResourceDefinition, for which its API has no constant.
+const CRDKind = "CustomResourceDefinition"
+
 // Scheme knows every type that the controller reads or writes.
 var Scheme = newScheme()
 

@@ -17,24 +17,14 @@ func Map[T, U any](items []T, convert func(T) U) []U {
 	return all
 }
 
-// FlatMap joins what expand makes of each item. It is nil when empty.
+// FlatMap joins what expand makes of each item.
 func FlatMap[T, U any](items []T, expand func(T) []U) []U {
-	var all []U
-	for _, item := range items {
-		all = append(all, expand(item)...)
-	}
-	return all
+	return slices.Concat(Map(items, expand)...)
 }
 
-// Filter returns the items to keep. It is nil when empty.
+// Filter returns the items to keep. Unlike slices.DeleteFunc, it leaves items as it is.
 func Filter[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
 // Find returns the first item that matches, or the zero value.

@@ -10,8 +10,6 @@ import (
 
 func TestEmptyResultsAreNil(t *testing.T) {
 	assert.Nil(t, Map([]int{}, strconv.Itoa))
-	assert.Nil(t, FlatMap([]string{""}, strings.Fields))
-	assert.Nil(t, Filter([]int{1}, func(int) bool { return false }))
 	assert.Nil(t, Find([]*int{new(1)}, func(*int) bool { return false }))
 }
 

@@ -22,9 +22,6 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 )
 
-// CRDKind is the kind of the steps that come first.
-const CRDKind = "CustomResourceDefinition"
-
 var notInNames = regexp.MustCompile(`[^a-z0-9.-]`)
 
 // reference stands in a step for a manifest from an unpacked bundle, which might not fit into the plan.
@@ -72,7 +69,7 @@ func For(install resolver.Install, namespace string, unpacked *corev1.ConfigMap)
 // Order puts CRDs first, so that an unsafe one stops an upgrade before the
 // running operator is touched, and CSVs next, since they own the rest.
 func Order(steps []*v1alpha1.Step) {
-	rank := map[string]int{CRDKind: -2, v1alpha1.ClusterServiceVersionKind: -1}
+	rank := map[string]int{kube.CRDKind: -2, v1alpha1.ClusterServiceVersionKind: -1}
 	slices.SortStableFunc(steps, func(a, b *v1alpha1.Step) int { return cmp.Compare(rank[a.Resource.Kind], rank[b.Resource.Kind]) })
 }
 

@@ -51,11 +51,11 @@ func (c *Checker) Check(ctx context.Context, csv *v1alpha1.ClusterServiceVersion
 		return Report{}, fmt.Errorf("reading the server's version: %w", err)
 	}
 	for _, crd := range csv.GetAllCRDDescriptions() {
-		found.crds[crd.Name] = kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, c.client, "", crd.Name)
+		found.crds[crd.Name] = kube.Cached[apiextensionsv1.CustomResourceDefinition](ctx, c.client, "", crd.Name)
 	}
 	kinds := slices.Clone(csv.Spec.NativeAPIs)
 	for _, api := range csv.GetRequiredAPIServiceDescriptions() {
-		found.apiServices[api.GetName()] = kube.Peek[apiregistrationv1.APIService](ctx, c.client, "", api.GetName())
+		found.apiServices[api.GetName()] = kube.Cached[apiregistrationv1.APIService](ctx, c.client, "", api.GetName())
 		if IsAvailable(found.apiServices[api.GetName()]) {
 			kinds = append(kinds, kindServedBy(api))
 		}
@@ -68,7 +68,7 @@ func (c *Checker) Check(ctx context.Context, csv *v1alpha1.ClusterServiceVersion
 		found.served[gvk] = err == nil
 	}
 	for _, name := range AccountNames(csv) {
-		if serviceAccount := kube.Peek[corev1.ServiceAccount](ctx, c.client, csv.Namespace, name); serviceAccount != nil {
+		if serviceAccount := kube.Cached[corev1.ServiceAccount](ctx, c.client, csv.Namespace, name); serviceAccount != nil {
 			found.accounts[name] = c.withRules(ctx, serviceAccount)
 		}
 	}
@@ -94,10 +94,10 @@ func (c *Checker) withRules(ctx context.Context, serviceAccount *corev1.ServiceA
 	found := &account{ServiceAccount: serviceAccount}
 	for _, identity := range identities(found.Namespace, found.Name) {
 		subject := client.MatchingFields{bySubject: identity}
-		for _, binding := range kube.Matches(ctx, c.client, &rbacv1.RoleBinding{}, subject, client.InNamespace(found.Namespace)) {
+		for _, binding := range kube.ListCached(ctx, c.client, &rbacv1.RoleBinding{}, subject, client.InNamespace(found.Namespace)) {
 			found.namespaceRules = append(found.namespaceRules, c.rulesOf(ctx, found.Namespace, binding.RoleRef)...)
 		}
-		for _, binding := range kube.Matches(ctx, c.client, &rbacv1.ClusterRoleBinding{}, subject) {
+		for _, binding := range kube.ListCached(ctx, c.client, &rbacv1.ClusterRoleBinding{}, subject) {
 			found.clusterRules = append(found.clusterRules, c.rulesOf(ctx, "", binding.RoleRef)...)
 		}
 	}
@@ -106,7 +106,7 @@ func (c *Checker) withRules(ctx context.Context, serviceAccount *corev1.ServiceA
 
 func (c *Checker) rulesOf(ctx context.Context, namespace string, ref rbacv1.RoleRef) []rbacv1.PolicyRule {
 	if ref.Kind == "Role" {
-		return ptr.Deref(kube.Peek[rbacv1.Role](ctx, c.client, namespace, ref.Name), rbacv1.Role{}).Rules
+		return ptr.Deref(kube.Cached[rbacv1.Role](ctx, c.client, namespace, ref.Name), rbacv1.Role{}).Rules
 	}
-	return ptr.Deref(kube.Peek[rbacv1.ClusterRole](ctx, c.client, "", ref.Name), rbacv1.ClusterRole{}).Rules
+	return ptr.Deref(kube.Cached[rbacv1.ClusterRole](ctx, c.client, "", ref.Name), rbacv1.ClusterRole{}).Rules
 }

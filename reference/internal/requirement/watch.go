@@ -58,7 +58,7 @@ func (c *Checker) concerned(ctx context.Context, obj client.Object) []client.Obj
 	here := client.InNamespace(obj.GetNamespace())
 	csvs := func(index string, keys ...string) []client.ObjectKey {
 		return lists.FlatMap(keys, func(key string) []client.ObjectKey {
-			return kube.Keys(kube.Matches(ctx, c.client, &v1alpha1.ClusterServiceVersion{}, client.MatchingFields{index: key}, here))
+			return kube.Keys(kube.ListCached(ctx, c.client, &v1alpha1.ClusterServiceVersion{}, client.MatchingFields{index: key}, here))
 		})
 	}
 	switch obj := obj.(type) {
@@ -70,7 +70,7 @@ func (c *Checker) concerned(ctx context.Context, obj client.Object) []client.Obj
 		return csvs(bySubject, subjectNames("", obj.Subjects)...)
 	case *rbacv1.Role, *rbacv1.ClusterRole:
 		kinds := []client.Object{&rbacv1.RoleBinding{}, &rbacv1.ClusterRoleBinding{}}
-		bindings := kube.MatchesEach(ctx, c.client, kinds, client.MatchingFields{byRole: obj.GetName()}, here)
+		bindings := kube.ListCachedKinds(ctx, c.client, kinds, client.MatchingFields{byRole: obj.GetName()}, here)
 		return lists.FlatMap(bindings, func(binding client.Object) []client.ObjectKey { return c.concerned(ctx, binding) })
 	default:
 		return csvs(ByAPI, obj.GetName())

@@ -115,9 +115,9 @@ func newJob(req Request, ownImage string, configMap *corev1.ConfigMap) *batchv1.
 	return job
 }
 
-// succeed makes job the attempt after previous. It keeps what previous had, or
+// makeNextAttempt makes job the attempt after previous. It keeps what previous had, or
 // namespaces with different needs would replace each other's Jobs for ever.
-func succeed(job, previous *batchv1.Job) {
+func makeNextAttempt(job, previous *batchv1.Job) {
 	job.Name = kube.HashedName(job.Name, previous.UID)
 	job.Annotations[attemptAnnotation] = strconv.Itoa(attemptOf(previous) + 1)
 

@@ -82,7 +82,7 @@ func (u Unpacker) Unpack(ctx context.Context, req Request) (Result, error) {
 
 // jobsOf returns the attempts at filling configMap, latest first.
 func (u Unpacker) jobsOf(ctx context.Context, configMap *corev1.ConfigMap) []*batchv1.Job {
-	jobs := kube.Matches(ctx, u.Client, &batchv1.Job{}, client.InNamespace(configMap.Namespace), client.MatchingLabels{Label: configMap.Name})
+	jobs := kube.ListCached(ctx, u.Client, &batchv1.Job{}, client.InNamespace(configMap.Namespace), client.MatchingLabels{Label: configMap.Name})
 	jobs = lists.Filter(jobs, func(job *batchv1.Job) bool { return kube.IsOwnedBy(job, configMap) })
 	slices.SortFunc(jobs, func(a, b *batchv1.Job) int { return cmp.Compare(attemptOf(b), attemptOf(a)) })
 	return jobs
@@ -97,7 +97,7 @@ func (u Unpacker) attempt(ctx context.Context, req Request, configMap *corev1.Co
 	}
 	job := newJob(req, u.Image, configMap)
 	if len(earlier) > 0 {
-		succeed(job, earlier[0])
+		makeNextAttempt(job, earlier[0])
 		if condition(earlier[0], batchv1.JobFailed) != nil {
 			earlier = earlier[1:]
 		}
@@ -110,7 +110,7 @@ func (u Unpacker) attempt(ctx context.Context, req Request, configMap *corev1.Co
 
 // obstacles says why a Job's pods do not run, if they say so.
 func (u Unpacker) obstacles(ctx context.Context, job *batchv1.Job) string {
-	for _, pod := range kube.Matches(ctx, u.Client, &corev1.Pod{}, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.JobNameLabel: job.Name}) {
+	for _, pod := range kube.ListCached(ctx, u.Client, &corev1.Pod{}, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.JobNameLabel: job.Name}) {
 		for _, status := range pod.Status.InitContainerStatuses {
 			if waiting := status.State.Waiting; waiting != nil && waiting.Message != "" && status.Name == helperpod.ExtractContainer {
 				return ": the image cannot be pulled; see pod " + pod.Namespace + "/" + pod.Name

@@ -39,7 +39,7 @@ func Setup(mgr *kube.Manager, catalogs *catalogcache.Cache, image string) {
 		For(&v1alpha1.CatalogSource{}).
 		Owns(&corev1.Pod{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}).
 		Watches(&corev1.Namespace{}, r.catalogsOfNamespace, predicate.LabelChangedPredicate{}).
-		Watches(&corev1.ServiceAccount{}, kube.Beside(r.client, &v1alpha1.CatalogSource{})). // A catalog may use one that it does not own.
+		Watches(&corev1.ServiceAccount{}, kube.KeysInSameNamespace(r.client, &v1alpha1.CatalogSource{})). // A catalog may use one that it does not own.
 		Follows(configMaps.start).
 		Follows(func(_ context.Context, enqueue func(client.ObjectKey)) { catalogs.OnChange(enqueue) }).
 		CompleteTimed(r.reconcile)
@@ -47,11 +47,11 @@ func Setup(mgr *kube.Manager, catalogs *catalogcache.Cache, image string) {
 
 // catalogsOfNamespace follows the Pod Security level, which shapes registry pods.
 func (r *reconciler) catalogsOfNamespace(ctx context.Context, namespace client.Object) []client.ObjectKey {
-	return kube.Keys(kube.Matches(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace.GetName())))
+	return kube.Keys(kube.ListCached(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace.GetName())))
 }
 
 func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
-	before := kube.Peek[v1alpha1.CatalogSource](ctx, r.client, req.Namespace, req.Name)
+	before := kube.Cached[v1alpha1.CatalogSource](ctx, r.client, req.Namespace, req.Name)
 	if before == nil || before.DeletionTimestamp != nil {
 		r.configMaps.stop(req)
 		return 0, nil

@@ -86,7 +86,7 @@ func setPullSecrets(account *corev1.ServiceAccount, names []string) {
 
 // removeRegistry stops the registry of a catalog that no longer asks for one.
 func (r *reconciler) removeRegistry(ctx context.Context, source *v1alpha1.CatalogSource) error {
-	managed := kube.MatchesEach(ctx, r.client, []client.Object{&corev1.Service{}, &corev1.Pod{}}, client.InNamespace(source.Namespace))
+	managed := kube.ListCachedKinds(ctx, r.client, []client.Object{&corev1.Service{}, &corev1.Pod{}}, client.InNamespace(source.Namespace))
 	return kube.Remove(ctx, r.client, lists.Filter(managed, func(obj client.Object) bool { return kube.IsOwnedBy(obj, source) })...)
 }
 

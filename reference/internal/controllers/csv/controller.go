@@ -3,6 +3,7 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,11 +17,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/olmconform/olmconform/reference/internal/controllers/operatorcondition"
-	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/deployment"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 )
 
@@ -57,7 +57,8 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.D
 		return 0, err
 	}
 	before := csv.DeepCopy()
-	Enrol(csv, f.group)
+	controllerutil.AddFinalizer(csv, kube.CSVFinalizer)
+	membership.AnnotateTargets(csv, f.group)
 	if err := r.client.PatchChange(ctx, before, csv); err != nil {
 		return 0, err
 	}
@@ -82,43 +83,25 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.D
 
 func (r reconciler) gather(ctx context.Context, csv *clusterServiceVersion) (facts, error) {
 	f := facts{csv: csv, lineage: lineageOf(csv, kube.Originals(ctx, r.client, client.InNamespace(csv.Namespace)))}
-	groups := operatorgroup.In(ctx, r.client, csv.Namespace)
+	groups := membership.In(ctx, r.client, csv.Namespace)
 	var rivals []*operatorsv1.OperatorGroup
 	if len(groups) == 1 {
-		f.group, rivals = groups[0], operatorgroup.Rivals(ctx, r.client, groups[0])
+		f.group, rivals = groups[0], membership.Rivals(ctx, r.client, groups[0])
 	}
-	f.refusal = operatorgroup.Judge(csv, groups, rivals)
-	f.handingOver = slices.ContainsFunc(kube.Matches(ctx, r.client, &v1alpha1.InstallPlan{}, client.InNamespace(csv.Namespace)), f.isInstallingDescendant)
+	f.refusal = membership.Judge(csv, groups, rivals)
+	f.handingOver = slices.ContainsFunc(kube.ListCached(ctx, r.client, &v1alpha1.InstallPlan{}, client.InNamespace(csv.Namespace)), f.isInstallingDescendant)
 
 	var err error
 	f.requirements, err = r.requirements.Check(ctx, csv)
 	return f, err
 }
 
-// Enrol gives csv the finalizer, and the annotations that tell the operator its targets. group may be nil.
-func Enrol(csv client.Object, group *operatorsv1.OperatorGroup) {
-	controllerutil.AddFinalizer(csv, finalizer)
-	if group == nil || !operatorgroup.IsResolved(group) {
-		return
-	}
-	annotations := kube.Merge(csv.GetAnnotations(), map[string]string{
-		operatorsv1.OperatorGroupAnnotationKey:          group.Name,
-		operatorsv1.OperatorGroupNamespaceAnnotationKey: group.Namespace,
-		operatorsv1.OperatorGroupTargetsAnnotationKey:   group.BuildTargetNamespaces(),
-	})
-	if len(group.Status.Namespaces) == 0 {
-		// An empty list would read as all namespaces.
-		delete(annotations, operatorsv1.OperatorGroupTargetsAnnotationKey)
-	}
-	csv.SetAnnotations(annotations)
-}
-
 // advance holds the CSV or installs it, and fills in the status apart from the phase.
 func (r reconciler) advance(ctx context.Context, f facts) (outcome, error) {
-	held := hold(f)
-	if held == unchanged {
+	if f.awaitsGroup() && cmp.Or(replaced(f), malformed(f)) == nil {
 		return outcome{}, nil
 	}
+	held := hold(f)
 	if held != nil && (held.phase == replacing || held.phase == deleting) {
 		var err error
 		if f.isStillInCharge() {
@@ -135,7 +118,7 @@ func (r reconciler) advance(ctx context.Context, f facts) (outcome, error) {
 		// An upgrade cannot be taken back, so the cache is not good enough for the last word on it.
 		condition := &operatorsv2.OperatorCondition{}
 		err := client.IgnoreNotFound(r.client.Live.Get(ctx, client.ObjectKeyFromObject(f.ancestors[0]), condition))
-		if objection := operatorcondition.Objection(condition); objection != "" || err != nil {
+		if objection := upgradeObjection(condition); objection != "" || err != nil {
 			return outcome{states: []state{{pending, v1alpha1.CSVReasonOperatorConditionNotUpgradeable, objection}}}, err
 		}
 	}

@@ -8,9 +8,12 @@ import (
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 	"github.com/olmconform/olmconform/reference/internal/serving"
 )
@@ -21,15 +24,12 @@ type facts struct {
 	lineage
 	// group is the namespace's OperatorGroup, if it has exactly one.
 	group        *operatorsv1.OperatorGroup
-	refusal      *operatorgroup.Refusal
+	refusal      *membership.Refusal
 	requirements requirement.Report
 	// handingOver says that a successor's plan is still running. What that plan has yet to take over
 	// is owned by this CSV alone, and would be deleted with it.
 	handingOver bool
 }
-
-// unchanged holds a CSV where it is, for the moment that another reconciler needs.
-var unchanged = &state{}
 
 // hold returns the state in which a CSV must stay instead of being installed,
 // or nil. It is asked on every reconcile, so a CSV recovers as soon as the cause is gone.
@@ -79,14 +79,15 @@ func malformed(f facts) *state {
 	return nil
 }
 
+// awaitsGroup reports whether the group's controller has yet to write the targets or to claim the CSV's APIs.
+// Nothing can be said of the CSV for that moment.
+func (f facts) awaitsGroup() bool {
+	return f.group != nil && (!membership.IsResolved(f.group) || f.refusal == nil && !membership.Claims(f.group, f.csv))
+}
+
 func notMember(f facts) *state {
-	switch {
-	case f.group != nil && !operatorgroup.IsResolved(f.group):
-		return unchanged
-	case f.refusal != nil:
+	if f.refusal != nil {
 		return &state{failed, f.refusal.Reason, f.refusal.Message}
-	case !operatorgroup.Claims(f.group, f.csv):
-		return unchanged
 	}
 	return nil
 }
@@ -134,9 +135,26 @@ func awaitingPredecessor(f facts) *state {
 
 // isStillInCharge reports whether a CSV that is being replaced would otherwise be running.
 func (f facts) isStillInCharge() bool {
-	return f.csv.Status.Phase == replacing && hasSucceeded(f.csv) && !slices.ContainsFunc(f.descendants, hasStarted) && blocked(f) == nil
+	isLastToHaveRun := hasSucceeded(f.csv) && !slices.ContainsFunc(f.descendants, hasStarted)
+	return f.csv.Status.Phase == replacing && isLastToHaveRun && !f.awaitsGroup() && blocked(f) == nil
 }
 
 func (f facts) isUpgradeAhead() bool {
 	return len(f.ancestors) > 0 && !hasStarted(f.csv)
+}
+
+// upgradeObjection returns why the operator that condition speaks for must not be upgraded now, or "".
+// An administrator's override wins over the operator's own word.
+func upgradeObjection(condition *operatorsv2.OperatorCondition) string {
+	if override := meta.FindStatusCondition(condition.Spec.Overrides, operatorsv2.Upgradeable); override != nil {
+		if override.Status == metav1.ConditionTrue {
+			return ""
+		}
+		return "an override says that the operator is not upgradeable: " + override.Message
+	}
+	// The spec, not its mirror in the status, which may be behind.
+	if own := meta.FindStatusCondition(condition.Spec.Conditions, operatorsv2.Upgradeable); own != nil && own.Status == metav1.ConditionFalse {
+		return "the operator is not upgradeable: " + own.Message
+	}
+	return ""
 }

@@ -73,8 +73,8 @@ func (i *installer) applyAll(ctx context.Context) error {
 }
 
 func (i *installer) deploy(ctx context.Context, entry v1alpha1.StrategyDeploymentSpec, certificate *corev1.Secret) error {
-	cached := kube.Peek[appsv1.Deployment](ctx, i.own, i.csv.Namespace, entry.Name)
-	sub := subscriptionOf(i.csv, kube.Matches(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace)))
+	cached := kube.Cached[appsv1.Deployment](ctx, i.own, i.csv.Namespace, entry.Name)
+	sub := subscriptionOf(i.csv, kube.ListCached(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace)))
 	want, err := deployment.Render(i.csv, entry, sub.Spec.Config, certificate)
 	if err == nil && (cached == nil || !deployment.IsCurrent(cached, want)) {
 		// No revision may go out with a config that the cache has yet to hear of.
@@ -114,7 +114,7 @@ func (i *installer) liveSubscription(ctx context.Context, likely string) (*v1alp
 			return sub, err
 		}
 	}
-	all, err := kube.Find(ctx, i.own.Live, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))
+	all, err := kube.List(ctx, i.own.Live, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))
 	return subscriptionOf(i.csv, all), err
 }
 

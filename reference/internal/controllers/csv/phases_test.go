@@ -2,20 +2,20 @@ package csv
 
 import (
 	"fmt"
-	"math/rand"
 	"slices"
 	"strings"
 	"testing"
-	"testing/quick"
 	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"pgregory.net/rapid"
 
-	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/deployment"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 )
 
@@ -44,13 +44,13 @@ func spell(states ...state) string {
 }
 
 func TestHold(t *testing.T) {
-	const installs, waits = "", "/"
+	const installs, waits = "", "waits"
 	missing := func(f *facts) {
 		f.requirements.Statuses = []v1alpha1.RequirementStatus{{Status: v1alpha1.RequirementStatusReasonNotPresent}}
 	}
 	outdated := func(f *facts) { f.requirements = requirement.Report{Outdated: true}; missing(f) }
 	failForward := func(f *facts) { f.group.Spec.UpgradeStrategy = operatorsv1.UpgradeStrategyUnsafeFailForward }
-	noGroup := func(f *facts) { f.group, f.refusal = nil, operatorgroup.Judge(f.csv, nil, nil) }
+	noGroup := func(f *facts) { f.group, f.refusal = nil, membership.Judge(f.csv, nil, nil) }
 
 	for _, c := range []struct {
 		name string
@@ -109,7 +109,9 @@ func TestHold(t *testing.T) {
 				c.setUp(&f)
 			}
 			got := installs
-			if held := hold(f); held != nil {
+			if f.awaitsGroup() {
+				got = waits
+			} else if held := hold(f); held != nil {
 				got = spell(*held)
 			}
 			if got != c.want {
@@ -158,7 +160,10 @@ func TestProgress(t *testing.T) {
 // Whatever came before, a CSV whose components stop changing stops being
 // written, and it rests in Succeeded exactly when they are ready.
 func TestProgressComesToRest(t *testing.T) {
-	rests := func(history []uint8, last uint8) bool {
+	health := rapid.Custom(func(t *rapid.T) deployment.Health {
+		return deployment.Health{State: deployment.State(rapid.IntRange(0, int(deployment.Stalled)).Draw(t, "state"))}
+	})
+	rapid.Check(t, func(t *rapid.T) {
 		csv, now := csvFrom("v1"), start
 		step := func(r rollout) (wrote bool) {
 			before := csv.Status.DeepCopy()
@@ -166,18 +171,16 @@ func TestProgressComesToRest(t *testing.T) {
 			record(csv, progress(csv.Status, r, now), now)
 			return !equality.Semantic.DeepEqual(*before, csv.Status)
 		}
-		for _, bits := range history {
-			step(rollout{health: deployment.Health{State: deployment.State(bits % 4)}, changed: bits&4 > 0})
+		for _, past := range rapid.SliceOf(health).Draw(t, "history") {
+			step(rollout{health: past, changed: rapid.Bool().Draw(t, "changed")})
 		}
-		steady := rollout{health: deployment.Health{State: deployment.State(last % 4)}}
+		steady := rollout{health: health.Draw(t, "last")}
 		for range 6 {
 			step(steady)
 		}
-		return !step(steady) && (csv.Status.Phase == succeeded) == (steady.health.State == deployment.Ready)
-	}
-	if err := quick.Check(rests, &quick.Config{MaxCount: 500, Rand: rand.New(rand.NewSource(1))}); err != nil {
-		t.Error(err)
-	}
+		require.False(t, step(steady), "it is still written")
+		require.Equal(t, steady.health.State == deployment.Ready, csv.Status.Phase == succeeded)
+	})
 }
 
 func TestGrace(t *testing.T) {

@@ -16,13 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 	"github.com/olmconform/olmconform/reference/internal/serving"
 )
-
-const finalizer = "operators.coreos.com/csv-cleanup"
 
 var (
 	// remoteKinds can lie outside the CSV's namespace, where garbage collection does not follow.
@@ -36,7 +34,7 @@ var (
 
 // prune deletes the components that were applied for csv, apart from those to keep.
 func prune(ctx context.Context, c kube.Client, csv *clusterServiceVersion, keep func(client.Object) bool) error {
-	components := kube.MatchesEach(ctx, c, componentKinds, client.MatchingFields{byOwner: client.ObjectKeyFromObject(csv).String()})
+	components := kube.ListCachedKinds(ctx, c, componentKinds, client.MatchingFields{byOwner: client.ObjectKeyFromObject(csv).String()})
 	return removeApplied(ctx, c, csv, slices.DeleteFunc(components, keep))
 }
 
@@ -48,7 +46,7 @@ func removeApplied(ctx context.Context, c kube.Client, csv *clusterServiceVersio
 // in former targets, and everything if its APIs are another group's.
 func (r reconciler) withdraw(ctx context.Context, f facts) error {
 	var targets []string
-	if f.group != nil && operatorgroup.IsResolved(f.group) {
+	if f.group != nil && membership.IsResolved(f.group) {
 		targets = f.group.Status.Namespaces
 	} else if f.refusal == nil || f.refusal.Reason != v1alpha1.CSVReasonNoOperatorGroup {
 		return nil // A second group, or one that is new, says nothing against the present targets.
@@ -62,7 +60,7 @@ func (r reconciler) withdraw(ctx context.Context, f facts) error {
 
 // finalize removes what garbage collection cannot, and lets the CSV go. CRDs and their objects stay.
 func (r reconciler) finalize(ctx context.Context, csv *clusterServiceVersion) error {
-	if !controllerutil.ContainsFinalizer(csv, finalizer) {
+	if !controllerutil.ContainsFinalizer(csv, kube.CSVFinalizer) {
 		return nil
 	}
 	if err := r.resetConversions(ctx, csv); err != nil {
@@ -76,7 +74,7 @@ func (r reconciler) finalize(ctx context.Context, csv *clusterServiceVersion) er
 		return err
 	}
 	before := csv.DeepCopy()
-	controllerutil.RemoveFinalizer(csv, finalizer)
+	controllerutil.RemoveFinalizer(csv, kube.CSVFinalizer)
 	return client.IgnoreNotFound(r.client.PatchChange(ctx, before, csv))
 }
 
@@ -91,7 +89,7 @@ func (r reconciler) remoteComponents(ctx context.Context, csv *clusterServiceVer
 	}
 	var components []client.Object
 	for _, kind := range remoteKinds {
-		found, err := kube.Find(ctx, reader, kind, selector)
+		found, err := kube.List(ctx, reader, kind, selector)
 		if err != nil {
 			return nil, err
 		}

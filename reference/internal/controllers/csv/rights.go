@@ -44,7 +44,7 @@ func (i *installer) grant(ctx context.Context, objects []client.Object) error {
 // grantToUsers makes the roles for using the operator's APIs. They are bound to
 // no one, and cover only APIs that the plan was able to install.
 func (i *installer) grantToUsers(ctx context.Context) error {
-	config := kube.Peek[operatorsv1.OLMConfig](ctx, i.own, "", kube.ConfigName)
+	config := kube.Cached[operatorsv1.OLMConfig](ctx, i.own, "", kube.ConfigName)
 	for _, api := range access.APIs(i.csv, i.record) {
 		err := i.own.Get(ctx, client.ObjectKeyFromObject(api.Definition), api.Definition, client.UnsafeDisableDeepCopy)
 		if err != nil {

@@ -25,7 +25,7 @@ import (
 // checkAPIServices stops a CSV that claims someone else's API before anything is made for it.
 func (i *installer) checkAPIServices(ctx context.Context) error {
 	for _, api := range i.csv.Spec.APIServiceDefinitions.Owned {
-		if live := kube.Peek[apiregistrationv1.APIService](ctx, i.own, "", api.GetName()); live != nil {
+		if live := kube.Cached[apiregistrationv1.APIService](ctx, i.own, "", api.GetName()); live != nil {
 			if err := i.checkOwner(ctx, live); err != nil {
 				return err
 			}
@@ -95,10 +95,10 @@ func (i *installer) registerWebhook(ctx context.Context, webhook v1alpha1.Webhoo
 
 func (i *installer) registerAPI(ctx context.Context, api v1alpha1.APIServiceDescription, caBundle []byte) error {
 	want := serving.APIService(api, i.csv.Namespace, serving.ServiceName(api.DeploymentName), caBundle)
-	if config := subscriptionOf(i.csv, kube.Matches(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))).Spec.Config; config != nil {
+	if config := subscriptionOf(i.csv, kube.ListCached(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))).Spec.Config; config != nil {
 		want.Annotations = config.Annotations
 	}
-	if !requirement.IsAvailable(kube.Peek[apiregistrationv1.APIService](ctx, i.own, "", want.Name)) {
+	if !requirement.IsAvailable(kube.Cached[apiregistrationv1.APIService](ctx, i.own, "", want.Name)) {
 		unavailable := deployment.Health{State: deployment.Unavailable, Message: fmt.Sprintf("waiting for APIService %s to become available", want.Name)}
 		// Behind a Deployment that is not ready, this is no news.
 		i.rollout.health = cmp.Or(i.rollout.health, unavailable)
@@ -108,7 +108,7 @@ func (i *installer) registerAPI(ctx context.Context, api v1alpha1.APIServiceDesc
 
 func (i *installer) registerConversion(ctx context.Context, webhook v1alpha1.WebhookDescription, caBundle []byte) error {
 	for _, name := range webhook.ConversionCRDs {
-		crd := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, i.own, "", name)
+		crd := kube.Cached[apiextensionsv1.CustomResourceDefinition](ctx, i.own, "", name)
 		if crd == nil || serving.Converter(i.csv, name) != webhook.GenerateName {
 			continue
 		}

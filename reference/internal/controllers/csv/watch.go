@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
-	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 )
 
@@ -57,13 +57,13 @@ func (r reconciler) in(ctx context.Context, namespace string) []client.ObjectKey
 }
 
 func (r reconciler) affectedByGroup(ctx context.Context, group client.Object) []client.ObjectKey {
-	namespaces := operatorgroup.Affected(ctx, r.client, group.(*operatorsv1.OperatorGroup))
+	namespaces := membership.Affected(ctx, r.client, group.(*operatorsv1.OperatorGroup))
 	return lists.FlatMap(namespaces, func(namespace string) []client.ObjectKey { return r.in(ctx, namespace) })
 }
 
 // targeting finds the CSVs that need rights in a namespace which was listed before it existed.
 func (r reconciler) targeting(ctx context.Context, namespace client.Object) []client.ObjectKey {
-	groups := operatorgroup.Reaching(ctx, r.client, namespace.GetName())
+	groups := membership.Reaching(ctx, r.client, namespace.GetName())
 	return lists.FlatMap(groups, func(group *operatorsv1.OperatorGroup) []client.ObjectKey { return r.in(ctx, group.Namespace) })
 }
 

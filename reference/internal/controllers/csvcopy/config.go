@@ -18,12 +18,12 @@ type configReconciler struct{ client kube.Client }
 
 func setupConfig(mgr *kube.Manager) {
 	mgr.Controller("olmconfig").
-		WatchesEach([]client.Object{&operatorsv1.OLMConfig{}, &v1alpha1.ClusterServiceVersion{}}, kube.Always(client.ObjectKey{Name: kube.ConfigName})).
+		WatchesEach([]client.Object{&operatorsv1.OLMConfig{}, &v1alpha1.ClusterServiceVersion{}}, kube.FixedKey(client.ObjectKey{Name: kube.ConfigName})).
 		Complete(configReconciler{mgr.Client}.reconcile)
 }
 
 func (r configReconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
-	before := kube.Peek[operatorsv1.OLMConfig](ctx, r.client, "", req.Name)
+	before := kube.Cached[operatorsv1.OLMConfig](ctx, r.client, "", req.Name)
 	if before == nil {
 		return nil
 	}
@@ -44,6 +44,6 @@ func (r configReconciler) reconcile(ctx context.Context, req client.ObjectKey) e
 func (r configReconciler) copiesRemain(ctx context.Context) bool {
 	return slices.ContainsFunc(targeting(ctx, r.client, metav1.NamespaceAll), func(original *v1alpha1.ClusterServiceVersion) bool {
 		copies := client.MatchingFields{byOriginal: client.ObjectKeyFromObject(original).String()}
-		return len(kube.Matches(ctx, r.client, original, copies, client.Limit(1))) > 0
+		return len(kube.ListCached(ctx, r.client, original, copies, client.Limit(1))) > 0
 	})
 }

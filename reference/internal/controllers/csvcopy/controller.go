@@ -49,7 +49,7 @@ func targeting(ctx context.Context, cache client.Reader, namespace string) []*v1
 func (r reconciler) placesOf(ctx context.Context, csv client.Object) []client.ObjectKey {
 	targets := targetsOf(csv.(*v1alpha1.ClusterServiceVersion))
 	if slices.Contains(targets, metav1.NamespaceAll) {
-		targets = lists.Map(kube.Matches(ctx, r.client, &corev1.Namespace{}), (*corev1.Namespace).GetName)
+		targets = lists.Map(kube.ListCached(ctx, r.client, &corev1.Namespace{}), (*corev1.Namespace).GetName)
 	}
 	return lists.Map(targets, func(target string) client.ObjectKey { return client.ObjectKey{Namespace: target, Name: csv.GetName()} })
 }
@@ -67,12 +67,12 @@ func (r reconciler) switchablePlaces(ctx context.Context, _ client.Object) []cli
 }
 
 func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
-	cached := kube.Peek[v1alpha1.ClusterServiceVersion](ctx, r.client, req.Namespace, req.Name)
+	cached := kube.Cached[v1alpha1.ClusterServiceVersion](ctx, r.client, req.Namespace, req.Name)
 	if cached != nil && !kube.IsCopy(cached) || kube.ActiveNamespace(ctx, r.client, req.Namespace) == nil {
 		return 0, nil
 	}
 	originals := targeting(ctx, r.client, req.Namespace)
-	if kube.Peek[operatorsv1.OLMConfig](ctx, r.client, "", kube.ConfigName).CopiedCSVsAreEnabled() {
+	if kube.Cached[operatorsv1.OLMConfig](ctx, r.client, "", kube.ConfigName).CopiedCSVsAreEnabled() {
 		originals = append(originals, targeting(ctx, r.client, metav1.NamespaceAll)...)
 	}
 	originals = slices.DeleteFunc(originals, func(csv *v1alpha1.ClusterServiceVersion) bool {

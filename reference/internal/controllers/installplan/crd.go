@@ -87,7 +87,7 @@ func (e *execution) objectsOf(ctx context.Context, crd *apiextensionsv1.CustomRe
 // awaitCRD follows a new CRD until the API server serves it.
 func (e *execution) awaitCRD(ctx context.Context, op *operator, obj *unstructured.Unstructured) (v1alpha1.StepStatus, error) {
 	var err error
-	switch crd := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, e.client, "", obj.GetName()); {
+	switch crd := kube.Cached[apiextensionsv1.CustomResourceDefinition](ctx, e.client, "", obj.GetName()); {
 	case crd == nil: // It was deleted, or the cache is behind.
 		_, err = e.applyCRD(ctx, op, obj)
 	case apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established):

@@ -15,10 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/olmconform/olmconform/reference/internal/controllers/csv"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
 )
 
@@ -114,7 +115,7 @@ func (r *reconciler) newExecution(ctx context.Context, plan *v1alpha1.InstallPla
 // controller's rights, for an operator that its account may not install.
 func (e *execution) checkAdmission(ctx context.Context) error {
 	changesCRDs := slices.ContainsFunc(e.plan.Status.Plan, func(step *v1alpha1.Step) bool {
-		return step.Resource.Kind == plansteps.CRDKind && !isDone(step)
+		return step.Resource.Kind == kube.CRDKind && !isDone(step)
 	})
 	if e.account == "" || !changesCRDs {
 		return nil
@@ -140,9 +141,9 @@ func (e *execution) do(ctx context.Context, step *v1alpha1.Step, obj *unstructur
 		return e.applyCSV(ctx, step, op, obj)
 	case isDone(step):
 		return step.Status, nil
-	case kind == plansteps.CRDKind && step.Status == v1alpha1.StepStatusWaitingForAPI:
+	case kind == kube.CRDKind && step.Status == v1alpha1.StepStatusWaitingForAPI:
 		return e.awaitCRD(ctx, op, obj)
-	case kind == plansteps.CRDKind:
+	case kind == kube.CRDKind:
 		return e.applyCRD(ctx, op, obj)
 	case kind == v1alpha1.SubscriptionKind:
 		kube.AddAnnotations(obj, map[string]string{plansteps.GeneratedByAnnotation: e.plan.Name})
@@ -168,7 +169,9 @@ func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *opera
 	}
 	status := v1alpha1.StepStatusCreated
 	existing := &metav1.PartialObjectMetadata{TypeMeta: op.approved.TypeMeta}
-	csv.Enrol(obj, e.group) // It saves the CSV's controller a write.
+	// These save the CSV's controller a write.
+	controllerutil.AddFinalizer(obj, kube.CSVFinalizer)
+	membership.AnnotateTargets(obj, e.group)
 	err := e.scoped.Create(ctx, obj)
 	op.approved.UID = obj.GetUID()
 	if apierrors.IsAlreadyExists(err) {
@@ -191,7 +194,7 @@ func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *opera
 
 func (e *execution) redo(csvName string) {
 	for _, step := range e.plan.Status.Plan {
-		if step.Resolving == csvName && step.Resource.Kind != plansteps.CRDKind {
+		if step.Resolving == csvName && step.Resource.Kind != kube.CRDKind {
 			step.Status = v1alpha1.StepStatusUnknown
 		}
 	}

@@ -63,15 +63,15 @@ func waitsFor(plan *v1alpha1.InstallPlan) (keys []string) {
 	return keys
 }
 
-func (r *reconciler) waitingFor(key func(client.Object) string) kube.Concern {
+func (r *reconciler) waitingFor(key func(client.Object) string) kube.KeyMapper {
 	return func(ctx context.Context, obj client.Object) []client.ObjectKey {
-		return kube.Keys(kube.Matches(ctx, r.client, &v1alpha1.InstallPlan{},
+		return kube.Keys(kube.ListCached(ctx, r.client, &v1alpha1.InstallPlan{},
 			client.InNamespace(obj.GetNamespace()), client.MatchingFields{waitsForIndex: key(obj)}))
 	}
 }
 
 func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
-	before := kube.Peek[v1alpha1.InstallPlan](ctx, r.client, req.Namespace, req.Name)
+	before := kube.Cached[v1alpha1.InstallPlan](ctx, r.client, req.Namespace, req.Name)
 	if before == nil || !isDue(before) {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) error 
 	plan.Status.Phase = v1alpha1.InstallPlanPhaseInstalling
 
 	// A stale cache could miss that the group has just been given an account.
-	groups, err := kube.Find(ctx, r.client.Live, &operatorsv1.OperatorGroup{}, client.InNamespace(plan.Namespace))
+	groups, err := kube.List(ctx, r.client.Live, &operatorsv1.OperatorGroup{}, client.InNamespace(plan.Namespace))
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (r *reconciler) accountFor(ctx context.Context, groups []*operatorsv1.Opera
 	if name == "" {
 		return nil, nil
 	}
-	account := kube.Peek[corev1.ServiceAccount](ctx, r.client, namespace, name)
+	account := kube.Cached[corev1.ServiceAccount](ctx, r.client, namespace, name)
 	if account == nil {
 		return nil, fmt.Errorf("ServiceAccount %s, which OperatorGroup %s names, does not exist", name, groups[0].Name)
 	}

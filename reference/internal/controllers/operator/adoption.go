@@ -24,7 +24,7 @@ type adopter struct{ client kube.Client }
 
 func setupAdoption(mgr *kube.Manager) {
 	a := adopter{mgr.Client}
-	itself, subscriptions := settled(kube.Itself), settled(kube.Beside(a.client, &v1alpha1.Subscription{}))
+	itself, subscriptions := settled(kube.OwnKey), settled(kube.KeysInSameNamespace(a.client, &v1alpha1.Subscription{}))
 	owners := settled(func(_ context.Context, obj client.Object) []client.ObjectKey { return owningCSVs(obj) })
 	kube.IndexEach(mgr, componentKinds, byCSV, func(obj client.Object) []string { return lists.Map(owningCSVs(obj), client.ObjectKey.String) })
 	mgr.Controller("subscription-components").
@@ -62,7 +62,7 @@ func ownedCRDs(_ context.Context, csv client.Object) []client.ObjectKey {
 }
 
 func (a adopter) adoptForSubscription(ctx context.Context, req client.ObjectKey) error {
-	sub := kube.Peek[v1alpha1.Subscription](ctx, a.client, req.Namespace, req.Name)
+	sub := kube.Cached[v1alpha1.Subscription](ctx, a.client, req.Namespace, req.Name)
 	if sub == nil || sub.Spec == nil {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (a adopter) adoptForSubscription(ctx context.Context, req client.ObjectKey)
 		errs = append(errs, a.adopt(ctx, csv, label))
 	}
 	// Of the plans, only the latest is a component.
-	for _, plan := range kube.Matches(ctx, a.client, &v1alpha1.InstallPlan{}, client.InNamespace(sub.Namespace)) {
+	for _, plan := range kube.ListCached(ctx, a.client, &v1alpha1.InstallPlan{}, client.InNamespace(sub.Namespace)) {
 		if ref := sub.Status.InstallPlanRef; ref != nil && ref.Name == plan.Name {
 			errs = append(errs, a.adopt(ctx, plan, label))
 		} else if plan.Spec.Generation < sub.Status.InstallPlanGeneration && !a.isWantedElsewhere(ctx, plan, sub) {
@@ -90,7 +90,7 @@ func (a adopter) adoptForSubscription(ctx context.Context, req client.ObjectKey)
 // isWantedElsewhere reports whether a second Subscription to sub's package would put the label back on plan.
 func (a adopter) isWantedElsewhere(ctx context.Context, plan *v1alpha1.InstallPlan, sub *v1alpha1.Subscription) bool {
 	key := kube.ComponentLabel(sub.Spec.Package, sub.Namespace)
-	twins := kube.Matches(ctx, a.client, sub, client.MatchingFields{byComponentKey: key})
+	twins := kube.ListCached(ctx, a.client, sub, client.MatchingFields{byComponentKey: key})
 	return slices.ContainsFunc(twins, func(twin *v1alpha1.Subscription) bool {
 		return twin.Status.InstallPlanRef != nil && twin.Status.InstallPlanRef.Name == plan.Name
 	})
@@ -101,12 +101,12 @@ func (a adopter) adoptForCSV(ctx context.Context, req client.ObjectKey) error {
 	if csv == nil || csv.DeletionTimestamp != nil {
 		return nil
 	}
-	owned := kube.MatchesEach(ctx, a.client, componentKinds, client.MatchingFields{byCSV: req.String()})
+	owned := kube.ListCachedKinds(ctx, a.client, componentKinds, client.MatchingFields{byCSV: req.String()})
 	return errors.Join(lists.Map(owned, func(obj client.Object) error { return a.adopt(ctx, obj, kube.ComponentLabels(csv)) })...)
 }
 
 func (a adopter) adoptCRD(ctx context.Context, req client.ObjectKey) error {
-	crd := kube.Peek[apiextensionsv1.CustomResourceDefinition](ctx, a.client, "", req.Name)
+	crd := kube.Cached[apiextensionsv1.CustomResourceDefinition](ctx, a.client, "", req.Name)
 	if crd == nil {
 		return nil
 	}

@@ -45,14 +45,14 @@ func Setup(mgr *kube.Manager) {
 	})
 	kube.IndexEach(mgr, componentKinds, byComponentKey, componentKeys)
 	mgr.Controller("operator").InBackground().
-		Handles(&operatorsv1.Operator{}, settled(kube.Itself)).
+		Handles(&operatorsv1.Operator{}, settled(kube.OwnKey)).
 		HandlesEach(componentKinds, changes).
 		Complete(r.reconcile)
 	setupAdoption(mgr)
 }
 
 // settled reconciles what an event concerns after a delay of settle.
-func settled(concern kube.Concern) handler.Funcs {
+func settled(concern kube.KeyMapper) handler.Funcs {
 	enqueue := func(ctx context.Context, obj client.Object, q queue) { addSettled(q, concern(ctx, obj)) }
 	return handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { enqueue(ctx, e.Object, q) },
@@ -80,15 +80,15 @@ func changedKeys(before, after client.Object) []string {
 func (r reconciler) enqueue(ctx context.Context, q queue, keys []string) {
 	for _, key := range keys {
 		// Operators with longer names select the same key.
-		addSettled(q, kube.Keys(kube.Matches(ctx, r.client, &operatorsv1.Operator{}, client.MatchingFields{byComponentKey: key})))
+		addSettled(q, kube.Keys(kube.ListCached(ctx, r.client, &operatorsv1.Operator{}, client.MatchingFields{byComponentKey: key})))
 		addSettled(q, kube.Named(strings.TrimPrefix(key, kube.ComponentPrefix)))
 	}
 }
 
 func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	key := kube.ComponentKey(req.Name)
-	components := kube.MatchesEach(ctx, r.client, componentKinds, client.MatchingFields{byComponentKey: key})
-	before := kube.Peek[operatorsv1.Operator](ctx, r.client, "", req.Name)
+	components := kube.ListCachedKinds(ctx, r.client, componentKinds, client.MatchingFields{byComponentKey: key})
+	before := kube.Cached[operatorsv1.Operator](ctx, r.client, "", req.Name)
 	if before == nil {
 		if len(components) == 0 || !isAutomatic(req.Name) {
 			return nil

@@ -6,28 +6,10 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 )
-
-// Objection returns why the operator that condition speaks for must not be upgraded now, or "".
-// An administrator's override wins over the operator's own word.
-func Objection(condition *operatorsv2.OperatorCondition) string {
-	if override := meta.FindStatusCondition(condition.Spec.Overrides, operatorsv2.Upgradeable); override != nil {
-		if override.Status == metav1.ConditionTrue {
-			return ""
-		}
-		return "an override says that the operator is not upgradeable: " + override.Message
-	}
-	// The spec, not its mirror in the status, which may be behind.
-	if own := meta.FindStatusCondition(condition.Spec.Conditions, operatorsv2.Upgradeable); own != nil && own.Status == metav1.ConditionFalse {
-		return "the operator is not upgradeable: " + own.Message
-	}
-	return ""
-}
 
 // describe fills in the part of the spec that comes from the CSV.
 func describe(spec *operatorsv2.OperatorConditionSpec, csv *v1alpha1.ClusterServiceVersion) {

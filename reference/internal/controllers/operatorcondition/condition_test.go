@@ -7,36 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func upgradeable(status metav1.ConditionStatus) []metav1.Condition {
-	if status == "" {
-		return nil
-	}
-	return []metav1.Condition{{Type: operatorsv2.Upgradeable, Status: status}}
-}
-
-func TestObjection(t *testing.T) {
-	for _, c := range []struct {
-		own, override metav1.ConditionStatus
-		objects       bool
-	}{
-		{"", "", false},
-		{"True", "", false},
-		{"Unknown", "", false},
-		{"False", "", true},
-		{"False", "True", false},
-		{"True", "False", true},
-		{"", "Unknown", true},
-	} {
-		spec := operatorsv2.OperatorConditionSpec{Conditions: upgradeable(c.own), Overrides: upgradeable(c.override)}
-		if got := Objection(&operatorsv2.OperatorCondition{Spec: spec}); (got != "") != c.objects {
-			t.Errorf("%+v: got %q", c, got)
-		}
-	}
-}
-
 func TestMirrorDropsWhatTheSpecNoLongerSays(t *testing.T) {
 	condition := &operatorsv2.OperatorCondition{ObjectMeta: metav1.ObjectMeta{Generation: 3}}
-	condition.Status.Conditions = upgradeable("False")
+	condition.Status.Conditions = []metav1.Condition{{Type: operatorsv2.Upgradeable, Status: metav1.ConditionFalse}}
 	condition.Spec.Conditions = []metav1.Condition{{Type: "Other"}}
 	mirror(condition)
 	if got := condition.Status.Conditions; len(got) != 1 || got[0] != (metav1.Condition{Type: "Other", ObservedGeneration: 3}) {

@@ -21,8 +21,8 @@ type reconciler struct{ client kube.Client }
 func Setup(mgr *kube.Manager) {
 	mgr.Controller("operatorcondition").
 		For(&operatorsv2.OperatorCondition{}).
-		Watches(&v1alpha1.ClusterServiceVersion{}, kube.Itself, kube.NotCopies).
-		WatchesEach([]client.Object{&rbacv1.Role{}, &rbacv1.RoleBinding{}}, kube.Itself).
+		Watches(&v1alpha1.ClusterServiceVersion{}, kube.OwnKey, kube.NotCopies).
+		WatchesEach([]client.Object{&rbacv1.Role{}, &rbacv1.RoleBinding{}}, kube.OwnKey).
 		Complete(reconciler{mgr.Client}.reconcile)
 }
 

@@ -1,7 +1,9 @@
+// Package operatorgroup keeps OperatorGroups' targets, provided APIs, roles and namespace labels up to date.
 package operatorgroup
 
 import (
 	"context"
+	"strconv"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -15,18 +17,24 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 )
+
+// bySelector holds, under "true", the groups that select their targets by label.
+const bySelector = "operatorgroup.selector"
 
 type reconciler struct{ client kube.Client }
 
 // Setup adds the controllers of OperatorGroups and of their namespaces' labels.
 func Setup(mgr *kube.Manager) {
 	r := reconciler{mgr.Client}
-	local := kube.Beside(r.client, &operatorsv1.OperatorGroup{})
+	local := kube.KeysInSameNamespace(r.client, &operatorsv1.OperatorGroup{})
 	selecting := func(ctx context.Context, _ client.Object) []client.ObjectKey {
-		return kube.Keys(kube.Matches(ctx, r.client, &operatorsv1.OperatorGroup{}, client.MatchingFields{bySelector: "true"}))
+		return kube.Keys(kube.ListCached(ctx, r.client, &operatorsv1.OperatorGroup{}, client.MatchingFields{bySelector: "true"}))
 	}
-	addIndexes(mgr)
+	kube.Index(mgr, &operatorsv1.OperatorGroup{}, bySelector, func(group *operatorsv1.OperatorGroup) []string {
+		return []string{strconv.FormatBool(usesSelector(group))}
+	})
 	setupLabeller(mgr)
 	mgr.Controller("operatorgroup").
 		For(&operatorsv1.OperatorGroup{}).
@@ -39,19 +47,19 @@ func Setup(mgr *kube.Manager) {
 }
 
 func (r reconciler) affected(ctx context.Context, group client.Object) []client.ObjectKey {
-	namespaces := Affected(ctx, r.client, group.(*operatorsv1.OperatorGroup))
-	return lists.FlatMap(namespaces, func(namespace string) []client.ObjectKey { return kube.Keys(In(ctx, r.client, namespace)) })
+	namespaces := membership.Affected(ctx, r.client, group.(*operatorsv1.OperatorGroup))
+	return lists.FlatMap(namespaces, func(namespace string) []client.ObjectKey { return kube.Keys(membership.In(ctx, r.client, namespace)) })
 }
 
 func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
-	group := kube.Peek[operatorsv1.OperatorGroup](ctx, r.client, req.Namespace, req.Name).DeepCopy()
+	group := kube.Cached[operatorsv1.OperatorGroup](ctx, r.client, req.Namespace, req.Name).DeepCopy()
 	if group == nil {
 		return r.removeRoles(ctx, req)
 	}
 	if r.client.IsSuperseded(group) {
 		return nil
 	}
-	groups := In(ctx, r.client, group.Namespace)
+	groups := membership.In(ctx, r.client, group.Namespace)
 	if err := r.updateStatus(ctx, group, len(groups)); err != nil {
 		return err
 	}
@@ -72,9 +80,9 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 func (r reconciler) updateStatus(ctx context.Context, group *operatorsv1.OperatorGroup, groupCount int) error {
 	var namespaces []*corev1.Namespace
 	if usesSelector(group) {
-		namespaces = kube.Matches(ctx, r.client, &corev1.Namespace{})
+		namespaces = kube.ListCached(ctx, r.client, &corev1.Namespace{})
 	}
-	account := kube.Peek[corev1.ServiceAccount](ctx, r.client, group.Namespace, group.Spec.ServiceAccountName)
+	account := kube.Cached[corev1.ServiceAccount](ctx, r.client, group.Namespace, group.Spec.ServiceAccountName)
 	before := group.DeepCopy()
 	group.Status = nextStatus(group, targetsOf(group, namespaces), groupCount, account, metav1.Now())
 	return r.client.UpdateStatus(ctx, before, group)
@@ -82,12 +90,12 @@ func (r reconciler) updateStatus(ctx context.Context, group *operatorsv1.Operato
 
 func (r reconciler) updateClaims(ctx context.Context, group *operatorsv1.OperatorGroup, groups []*operatorsv1.OperatorGroup) error {
 	csvs := kube.Originals(ctx, r.client, client.InNamespace(group.Namespace))
-	claims := nextClaims(group, csvs, groups, Rivals(ctx, r.client, group))
-	if claims.Equal(claimsOf(group)) {
+	claims := membership.NextClaims(group, csvs, groups, membership.Rivals(ctx, r.client, group))
+	if claims.Equal(membership.ClaimsOf(group)) {
 		return nil
 	}
 	before := group.DeepCopy()
-	metav1.SetMetaDataAnnotation(&group.ObjectMeta, operatorsv1.OperatorGroupProvidedAPIsAnnotationKey, format(claims))
+	metav1.SetMetaDataAnnotation(&group.ObjectMeta, operatorsv1.OperatorGroupProvidedAPIsAnnotationKey, membership.Format(claims))
 	return r.client.PatchChange(ctx, before, group)
 }
 
@@ -95,7 +103,7 @@ func (r reconciler) updateClaims(ctx context.Context, group *operatorsv1.Operato
 func (r reconciler) removeRoles(ctx context.Context, group client.ObjectKey) error {
 	var roles []*rbacv1.ClusterRole
 	for _, level := range levels {
-		if role := kube.Peek[rbacv1.ClusterRole](ctx, r.client, "", roleName(group, level)); role != nil {
+		if role := kube.Cached[rbacv1.ClusterRole](ctx, r.client, "", roleName(group, level)); role != nil {
 			roles = append(roles, role)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 )
 
 // labeller gives a namespace the label of each group that targets it. Webhooks select by that label.
@@ -29,7 +30,7 @@ func (l labeller) reconcile(ctx context.Context, req client.ObjectKey) error {
 		return nil
 	}
 	namespace := before.DeepCopy()
-	label(namespace, Reaching(ctx, l.client, namespace.Name))
+	label(namespace, membership.Reaching(ctx, l.client, namespace.Name))
 	return l.client.PatchChange(ctx, before, namespace)
 }
 

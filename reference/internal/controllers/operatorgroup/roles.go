@@ -13,6 +13,7 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 )
 
 // levels are the degrees of access for which a group has a ClusterRole.
@@ -31,8 +32,8 @@ func roleName(group client.ObjectKey, level string) string {
 func rolesOf(group *operatorsv1.OperatorGroup) []client.Object {
 	return lists.Map(levels, func(level string) client.Object {
 		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: roleName(client.ObjectKeyFromObject(group), level), Labels: kube.OwnerLabels(group)}}
-		selectors := lists.Map(sets.List(claimsOf(group)), func(api string) metav1.LabelSelector {
-			return metav1.LabelSelector{MatchLabels: map[string]string{AggregationLabel(api, level): "true"}}
+		selectors := lists.Map(sets.List(membership.ClaimsOf(group)), func(api string) metav1.LabelSelector {
+			return metav1.LabelSelector{MatchLabels: map[string]string{membership.AggregationLabel(api, level): "true"}}
 		})
 		if selectors != nil {
 			role.AggregationRule = &rbacv1.AggregationRule{ClusterRoleSelectors: selectors}

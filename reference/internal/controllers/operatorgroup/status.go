@@ -12,12 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 )
-
-// IsResolved reports whether group's status has been written. Only then does an empty list of targets mean none.
-func IsResolved(group *operatorsv1.OperatorGroup) bool {
-	return group.Status.LastUpdated != nil
-}
 
 func usesSelector(group *operatorsv1.OperatorGroup) bool {
 	selector := group.Spec.Selector
@@ -71,7 +67,7 @@ func nextStatus(group *operatorsv1.OperatorGroup, targets []string, groupCount i
 		Reason:  operatorsv1.OperatorGroupServiceAccountReason,
 		Message: fmt.Sprintf("ServiceAccount %s not found", group.Spec.ServiceAccountName),
 	})
-	if !IsResolved(group) || !equality.Semantic.DeepEqual(status, group.Status) {
+	if !membership.IsResolved(group) || !equality.Semantic.DeepEqual(status, group.Status) {
 		status.LastUpdated = &now
 	}
 	return status

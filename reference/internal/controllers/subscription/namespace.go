@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
-	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
+	"github.com/olmconform/olmconform/reference/internal/membership"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
 )
 
@@ -45,18 +45,23 @@ func (r *reconciler) observe(ctx context.Context, name string, live bool) (*name
 	}
 	ns := &namespace{name: name, now: time.Now(), isLive: live}
 	// Plans are read first: if one is complete, the later reads have all that it made.
-	ns.plans = kube.Matches(ctx, r.client, &v1alpha1.InstallPlan{}, here)
-	var plansErr, csvsErr, subscriptionsErr error
-	var reading sync.WaitGroup
+	ns.plans = kube.ListCached(ctx, r.client, &v1alpha1.InstallPlan{}, here)
+	var reading errgroup.Group
 	if live {
-		reading.Go(func() { plansErr = r.confirm(ctx, name, ns.plans) })
+		reading.Go(func() error { return r.confirm(ctx, name, ns.plans) })
 	}
-	reading.Go(func() {
-		ns.csvs, csvsErr = kube.Find(ctx, reader, &v1alpha1.ClusterServiceVersion{}, here, client.MatchingLabelsSelector{Selector: notCopies})
+	reading.Go(func() (err error) {
+		ns.csvs, err = kube.List(ctx, reader, &v1alpha1.ClusterServiceVersion{}, here, client.MatchingLabelsSelector{Selector: notCopies})
+		return err
 	})
-	ns.subscriptions, subscriptionsErr = kube.Find(ctx, reader, &v1alpha1.Subscription{}, here)
-	reading.Wait()
-	ns.groups, ns.catalogs = operatorgroup.In(ctx, r.client, name), r.catalogs.VisibleFrom(ctx, name)
+	reading.Go(func() (err error) {
+		ns.subscriptions, err = kube.List(ctx, reader, &v1alpha1.Subscription{}, here)
+		return err
+	})
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	ns.groups, ns.catalogs = membership.In(ctx, r.client, name), r.catalogs.VisibleFrom(ctx, name)
 
 	ns.subscriptions = lists.Filter(ns.subscriptions, func(sub *v1alpha1.Subscription) bool { return sub.Spec != nil && sub.DeletionTimestamp == nil })
 	ns.plans = lists.Filter(ns.plans, func(plan *v1alpha1.InstallPlan) bool { return plan.DeletionTimestamp == nil })
@@ -65,7 +70,7 @@ func (r *reconciler) observe(ctx context.Context, name string, live bool) (*name
 	slices.SortFunc(ns.plans, func(a, b *v1alpha1.InstallPlan) int {
 		return cmp.Or(cmp.Compare(b.Spec.Generation, a.Spec.Generation), b.CreationTimestamp.Compare(a.CreationTimestamp.Time), kube.ByName(a, b))
 	})
-	return ns, cmp.Or(plansErr, csvsErr, subscriptionsErr)
+	return ns, nil
 }
 
 // confirm returns ErrStale unless the API server has the very plans that the cache has.

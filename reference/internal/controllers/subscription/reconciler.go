@@ -76,7 +76,7 @@ func (r *reconciler) served(ctx context.Context, catalogNamespace string, opts .
 	if catalogNamespace != r.catalogs.GlobalNamespace {
 		return kube.Named(catalogNamespace)
 	}
-	subscriptions := kube.Matches(ctx, r.client, &v1alpha1.Subscription{}, opts...)
+	subscriptions := kube.ListCached(ctx, r.client, &v1alpha1.Subscription{}, opts...)
 	return lists.Map(subscriptions, func(sub *v1alpha1.Subscription) client.ObjectKey { return client.ObjectKey{Name: sub.Namespace} })
 }
 
@@ -84,7 +84,7 @@ func (r *reconciler) served(ctx context.Context, catalogNamespace string, opts .
 // creates, approves or withdraws a plan. The caches of plans, CSVs and Subscriptions
 // each lag on their own, and a gap between them looks like work to do.
 func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
-	if ns := kube.Peek[corev1.Namespace](ctx, r.client, "", req.Name); ns != nil && ns.DeletionTimestamp != nil {
+	if ns := kube.Cached[corev1.Namespace](ctx, r.client, "", req.Name); ns != nil && ns.DeletionTimestamp != nil {
 		return 0, nil
 	}
 	wait, err := r.sync(ctx, req.Name, false)
@@ -122,7 +122,7 @@ func (r *reconciler) sync(ctx context.Context, name string, live bool) (time.Dur
 	if err = cmp.Or(writes.Wait(), err); err == nil {
 		err = r.prune(ctx, ns)
 	}
-	return sooner(out.recheckAfter, ns.nextImpatience()), err
+	return sooner(out.recheckAfter, ns.untilNextOutageReport()), err
 }
 
 func (r *reconciler) report(ctx context.Context, ns *namespace, before *v1alpha1.Subscription, out outcome) error {

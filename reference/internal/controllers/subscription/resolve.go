@@ -127,8 +127,8 @@ func (ns *namespace) patienceLeft(catalog catalogcache.Catalog) time.Duration {
 	return patience - ns.now.Sub(catalog.Since)
 }
 
-// nextImpatience returns when the absence of a catalog is next to be reported, or zero.
-func (ns *namespace) nextImpatience() (wait time.Duration) {
+// untilNextOutageReport returns when the absence of a catalog is next to be reported, or zero.
+func (ns *namespace) untilNextOutageReport() (wait time.Duration) {
 	for _, catalog := range ns.catalogs {
 		if catalog.Err != nil {
 			wait = sooner(wait, ns.patienceLeft(catalog))

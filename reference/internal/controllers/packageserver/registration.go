@@ -28,7 +28,7 @@ func secretKey(namespace string) client.ObjectKey {
 type registrar struct{ client kube.Client }
 
 func setupRegistration(mgr *kube.Manager, namespace string) {
-	certificate := kube.Always(secretKey(namespace))
+	certificate := kube.FixedKey(secretKey(namespace))
 	only := func(key client.ObjectKey) predicate.Predicate {
 		return predicate.NewPredicateFuncs(func(obj client.Object) bool { return client.ObjectKeyFromObject(obj) == key })
 	}
@@ -42,7 +42,7 @@ func setupRegistration(mgr *kube.Manager, namespace string) {
 func (r registrar) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
 	// An APIService that no one answers keeps every namespace from being deleted.
 	// So it must go with the manifests, and their ClusterRole is one that can own it.
-	owner := kube.Peek[rbacv1.ClusterRole](ctx, r.client, "", kube.Name)
+	owner := kube.Cached[rbacv1.ClusterRole](ctx, r.client, "", kube.Name)
 	if owner == nil {
 		return 0, nil
 	}

@@ -1,6 +1,5 @@
-// Package operatorgroup keeps OperatorGroups' targets, provided APIs, roles and
-// namespace labels up to date, and decides which CSVs are their members.
-package operatorgroup
+// Package membership decides which CSVs are members of an OperatorGroup, and which APIs a group may claim.
+package membership
 
 import (
 	"cmp"
@@ -51,13 +50,13 @@ func Judge(csv *v1alpha1.ClusterServiceVersion, groups, rivals []*operatorsv1.Op
 
 func judgeAPIs(apis sets.Set[string], group *operatorsv1.OperatorGroup, rivals []*operatorsv1.OperatorGroup) *Refusal {
 	const static = v1alpha1.CSVReasonCannotModifyStaticOperatorGroupProvidedAPIs
-	claimed := claimsOf(group)
+	claimed := ClaimsOf(group)
 	for _, rival := range rivals {
-		contested := apis.Intersection(claimsOf(rival))
+		contested := apis.Intersection(ClaimsOf(rival))
 		if len(contested) == 0 {
 			continue
 		}
-		message := fmt.Sprintf("OperatorGroup %s/%s already provides %s", rival.Namespace, rival.Name, format(contested))
+		message := fmt.Sprintf("OperatorGroup %s/%s already provides %s", rival.Namespace, rival.Name, Format(contested))
 		bothClaim := claimed.IsSuperset(contested)
 		switch {
 		case bothClaim && outranks(group, rival):
@@ -68,7 +67,7 @@ func judgeAPIs(apis sets.Set[string], group *operatorsv1.OperatorGroup, rivals [
 		}
 	}
 	if missing := apis.Difference(claimed); group.Spec.StaticProvidedAPIs && len(missing) > 0 {
-		return &Refusal{static, fmt.Sprintf("the static APIs of OperatorGroup %s lack %s", group.Name, format(missing))}
+		return &Refusal{static, fmt.Sprintf("the static APIs of OperatorGroup %s lack %s", group.Name, Format(missing))}
 	}
 	return nil
 }
@@ -82,9 +81,9 @@ func outranks(group, rival *operatorsv1.OperatorGroup) bool {
 	return cmp.Or(group.CreationTimestamp.Compare(rival.CreationTimestamp.Time), cmp.Compare(group.Namespace, rival.Namespace)) < 0
 }
 
-// nextClaims returns the APIs that group should claim for the CSVs in its namespace.
-func nextClaims(group *operatorsv1.OperatorGroup, csvs []*v1alpha1.ClusterServiceVersion, groups, rivals []*operatorsv1.OperatorGroup) sets.Set[string] {
-	claimed := claimsOf(group)
+// NextClaims returns the APIs that group should claim for the CSVs in its namespace.
+func NextClaims(group *operatorsv1.OperatorGroup, csvs []*v1alpha1.ClusterServiceVersion, groups, rivals []*operatorsv1.OperatorGroup) sets.Set[string] {
+	claimed := ClaimsOf(group)
 	if group.Spec.StaticProvidedAPIs {
 		return claimed
 	}
@@ -103,10 +102,11 @@ func nextClaims(group *operatorsv1.OperatorGroup, csvs []*v1alpha1.ClusterServic
 
 // Claims reports whether group has claimed all of csv's APIs. Until then a rival could.
 func Claims(group *operatorsv1.OperatorGroup, csv *v1alpha1.ClusterServiceVersion) bool {
-	return claimsOf(group).IsSuperset(providedBy(csv))
+	return ClaimsOf(group).IsSuperset(providedBy(csv))
 }
 
-func claimsOf(group metav1.Object) sets.Set[string] {
+// ClaimsOf returns the APIs that group has claimed.
+func ClaimsOf(group metav1.Object) sets.Set[string] {
 	return parse(group.GetAnnotations()[operatorsv1.OperatorGroupProvidedAPIsAnnotationKey])
 }
 
@@ -127,7 +127,8 @@ func parse(list string) sets.Set[string] {
 	return sets.New(strings.Fields(strings.ReplaceAll(list, ",", " "))...)
 }
 
-func format(apis sets.Set[string]) string {
+// Format returns APIs as the olm.providedAPIs annotation lists them.
+func Format(apis sets.Set[string]) string {
 	return strings.Join(sets.List(apis), ",")
 }
 

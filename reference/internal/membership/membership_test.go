@@ -1,20 +1,16 @@
-package operatorgroup
+package membership
 
 import (
-	"math/rand"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
-	"testing/quick"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
+	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
+	"pgregory.net/rapid"
 )
 
 type groups = []*operatorsv1.OperatorGroup
@@ -23,8 +19,9 @@ const lamp = "Lamp.v1.example.com"
 
 // group returns one that targets all namespaces. Of two, that in the earlier namespace outranks.
 func group(namespace, claims string, static bool) *operatorsv1.OperatorGroup {
+	annotations := map[string]string{operatorsv1.OperatorGroupProvidedAPIsAnnotationKey: claims}
 	return &operatorsv1.OperatorGroup{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Annotations: map[string]string{operatorsv1.OperatorGroupProvidedAPIsAnnotationKey: claims}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Annotations: annotations},
 		Spec:       operatorsv1.OperatorGroupSpec{StaticProvidedAPIs: static},
 		Status:     operatorsv1.OperatorGroupStatus{Namespaces: []string{""}},
 	}
@@ -34,7 +31,8 @@ func provider(kinds ...string) *v1alpha1.ClusterServiceVersion {
 	csv := &v1alpha1.ClusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Namespace: "b"}}
 	csv.Spec.InstallModes = []v1alpha1.InstallMode{{Type: v1alpha1.InstallModeTypeAllNamespaces, Supported: true}}
 	for _, kind := range kinds {
-		csv.Spec.CustomResourceDefinitions.Owned = append(csv.Spec.CustomResourceDefinitions.Owned, v1alpha1.CRDDescription{Name: "x.example.com", Version: "v1", Kind: kind})
+		crd := v1alpha1.CRDDescription{Name: "x.example.com", Version: "v1", Kind: kind}
+		csv.Spec.CustomResourceDefinitions.Owned = append(csv.Spec.CustomResourceDefinitions.Owned, crd)
 	}
 	return csv
 }
@@ -74,7 +72,7 @@ func TestJudgeAndClaims(t *testing.T) {
 			if refusal := Judge(csv, c.groups, c.rivals); refusal != nil {
 				reason = refusal.Reason
 			}
-			claims := format(nextClaims(c.groups[0], []*v1alpha1.ClusterServiceVersion{csv}, c.groups, c.rivals))
+			claims := Format(NextClaims(c.groups[0], []*v1alpha1.ClusterServiceVersion{csv}, c.groups, c.rivals))
 			if reason != c.reason || claims != c.claims {
 				t.Errorf("got reason %q and claims %q, want %q and %q", reason, claims, c.reason, c.claims)
 			}
@@ -84,19 +82,22 @@ func TestJudgeAndClaims(t *testing.T) {
 
 // Whatever a race has left in the annotations, the groups come to rest with no API claimed twice.
 func TestClaimsSettle(t *testing.T) {
-	kinds := []string{"A", "B", "C"}
-	settles := func(wants, raced [4]uint8) bool {
+	kinds := rapid.SliceOfDistinct(rapid.SampledFrom([]string{"A", "B", "C"}), rapid.ID)
+	rapid.Check(t, func(t *rapid.T) {
 		var all groups
 		var csvs []*v1alpha1.ClusterServiceVersion
-		for i, bits := range wants {
-			csv := provider(slices.DeleteFunc(slices.Clone(kinds), func(kind string) bool { return bits>>slices.Index(kinds, kind)&1 == 0 })...)
-			all, csvs = append(all, group(strconv.Itoa(i), strings.Repeat(format(providedBy(csv)), int(raced[i]%2)), false)), append(csvs, csv)
+		for i := range 4 {
+			csv, claims := provider(kinds.Draw(t, "kinds")...), ""
+			if rapid.Bool().Draw(t, "raced") {
+				claims = Format(providedBy(csv))
+			}
+			all, csvs = append(all, group(strconv.Itoa(i), claims, false)), append(csvs, csv)
 		}
 		round := func() (changed bool) {
 			for i, g := range all {
-				next := nextClaims(g, csvs[i:i+1], groups{g}, slices.Delete(slices.Clone(all), i, i+1))
-				changed = changed || !next.Equal(claimsOf(g))
-				g.Annotations[operatorsv1.OperatorGroupProvidedAPIsAnnotationKey] = format(next)
+				next := NextClaims(g, csvs[i:i+1], groups{g}, slices.Delete(slices.Clone(all), i, i+1))
+				changed = changed || !next.Equal(ClaimsOf(g))
+				g.Annotations[operatorsv1.OperatorGroupProvidedAPIsAnnotationKey] = Format(next)
 			}
 			return changed
 		}
@@ -105,61 +106,9 @@ func TestClaimsSettle(t *testing.T) {
 		}
 		taken := sets.New[string]()
 		for _, g := range all {
-			if taken.HasAny(claimsOf(g).UnsortedList()...) {
-				return false
-			}
-			taken = taken.Union(claimsOf(g))
+			require.Empty(t, taken.Intersection(ClaimsOf(g)), "claimed twice")
+			taken = taken.Union(ClaimsOf(g))
 		}
-		return !round()
-	}
-	if err := quick.Check(settles, &quick.Config{MaxCount: 500, Rand: rand.New(rand.NewSource(1))}); err != nil {
-		t.Error(err)
-	}
-}
-
-func TestTargetsOf(t *testing.T) {
-	namespaces := []*corev1.Namespace{
-		{ObjectMeta: metav1.ObjectMeta{Name: "red", Labels: map[string]string{"team": "red"}}},
-		{ObjectMeta: metav1.ObjectMeta{Name: "plain"}},
-	}
-	for spec, want := range map[string][]string{
-		`{}`:                                   {""},
-		`selector: {}`:                         {""},
-		`targetNamespaces: [b, a]`:             {"a", "b"},
-		`targetNamespaces: [""]`:               nil,
-		`selector: {matchLabels: {team: red}}`: {"red"},
-		`selector: {matchLabels: {team: tan}}`: nil,
-		`selector: {matchExpressions: [{key: team, operator: Near}]}`:   nil,
-		`{targetNamespaces: [a], selector: {matchLabels: {team: red}}}`: {"a"},
-	} {
-		g := &operatorsv1.OperatorGroup{}
-		if err := yaml.UnmarshalStrict([]byte(spec), &g.Spec); err != nil {
-			t.Fatal(err)
-		}
-		if got := targetsOf(g, namespaces); !slices.Equal(got, want) {
-			t.Errorf("%s: got %q, want %q", spec, got, want)
-		}
-	}
-}
-
-func TestNextStatus(t *testing.T) {
-	g := &operatorsv1.OperatorGroup{Spec: operatorsv1.OperatorGroupSpec{ServiceAccountName: "scoped"}}
-	first, later := metav1.Unix(1, 0), metav1.Unix(2, 0)
-	if g.Status = nextStatus(g, nil, 2, nil, first); len(g.Status.Conditions) != 2 || !IsResolved(g) {
-		t.Errorf("with a twin and no account: %+v", g.Status)
-	}
-	if again := nextStatus(g, []string{}, 2, nil, later); !again.LastUpdated.Equal(&first) {
-		t.Errorf("nothing changed, yet: %+v", again)
-	}
-	if mended := nextStatus(g, nil, 1, &corev1.ServiceAccount{}, later); len(mended.Conditions) != 0 || mended.ServiceAccountRef == nil {
-		t.Errorf("alone and with the account: %+v", mended)
-	}
-}
-
-func TestRoleNameFitsAndTellsNamespacesApart(t *testing.T) {
-	long := strings.Repeat("g", 253)
-	a, b := roleName(client.ObjectKey{Namespace: "a", Name: long}, "admin"), roleName(client.ObjectKey{Namespace: "b", Name: long}, "admin")
-	if len(a) != 253 || a == b {
-		t.Errorf("got %s and %s", a, b)
-	}
+		require.False(t, round(), "the claims still change")
+	})
 }

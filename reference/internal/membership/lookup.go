@@ -1,10 +1,9 @@
-package operatorgroup
+package membership
 
 import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,18 +12,12 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
-const (
-	// byReach indexes groups by their own namespace and their targets.
-	byReach = "operatorgroup.reach"
-	// bySelector holds, under "true", the groups that select their targets by label.
-	bySelector = "operatorgroup.selector"
-)
+// byReach indexes groups by their own namespace and their targets.
+const byReach = "operatorgroup.reach"
 
-func addIndexes(mgr *kube.Manager) {
+// Setup adds the index that the look-ups need.
+func Setup(mgr *kube.Manager) {
 	kube.Index(mgr, &operatorsv1.OperatorGroup{}, byReach, reach)
-	kube.Index(mgr, &operatorsv1.OperatorGroup{}, bySelector, func(group *operatorsv1.OperatorGroup) []string {
-		return []string{strconv.FormatBool(usesSelector(group))}
-	})
 }
 
 func reach(group *operatorsv1.OperatorGroup) []string {
@@ -33,12 +26,12 @@ func reach(group *operatorsv1.OperatorGroup) []string {
 
 // In returns the groups in a namespace, from the cache.
 func In(ctx context.Context, cache client.Reader, namespace string) []*operatorsv1.OperatorGroup {
-	return kube.Matches(ctx, cache, &operatorsv1.OperatorGroup{}, client.InNamespace(namespace))
+	return kube.ListCached(ctx, cache, &operatorsv1.OperatorGroup{}, client.InNamespace(namespace))
 }
 
 // Reaching returns the groups that are in a namespace or list it as a target.
 func Reaching(ctx context.Context, cache client.Reader, namespace string) []*operatorsv1.OperatorGroup {
-	return kube.Matches(ctx, cache, &operatorsv1.OperatorGroup{}, client.MatchingFields{byReach: namespace})
+	return kube.ListCached(ctx, cache, &operatorsv1.OperatorGroup{}, client.MatchingFields{byReach: namespace})
 }
 
 // Rivals returns the groups elsewhere that share a namespace with group, in a stable order.
@@ -59,7 +52,7 @@ func Rivals(ctx context.Context, cache client.Reader, group *operatorsv1.Operato
 // Affected returns the namespaces in which a change to group may alter membership.
 func Affected(ctx context.Context, cache client.Reader, group *operatorsv1.OperatorGroup) []string {
 	namespaces := []string{group.Namespace}
-	if len(claimsOf(group)) > 0 {
+	if len(ClaimsOf(group)) > 0 {
 		for _, rival := range Rivals(ctx, cache, group) {
 			namespaces = append(namespaces, rival.Namespace)
 		}
