@@ -29,6 +29,10 @@ func TestGeneratedPagesAreCurrent(t *testing.T) {
 	}
 }
 
+const indexNotes = "behaviours. Each row states the right behaviour. " +
+	"To run the scenarios of one: `olmconform run --slow --tags @gh-2201`.\n" +
+	"The mapping of reports and behaviours to scenarios is model-labelled; [Upstream](upstream.md) says how it was checked.\n"
+
 func sourceIndex(all []scenario.Scenario) string {
 	bugs, behaviours := map[string][]scenario.Scenario{}, map[string][]scenario.Scenario{}
 	for _, s := range all {
@@ -43,9 +47,9 @@ func sourceIndex(all []scenario.Scenario) string {
 		}
 	}
 	var page strings.Builder
-	fmt.Fprintf(&page, "# Bug index\n\n`make docs` writes this page from the features: %d scenarios, for %d public bug reports and %d documented\n", len(all), len(bugs), len(behaviours))
-	page.WriteString("behaviours. Each row states the right behaviour. To run the scenarios of one: `olmconform run --slow --tags @gh-2201`.\n")
-	page.WriteString("The mapping of reports and behaviours to scenarios is model-labelled; [Upstream](upstream.md) says how it was checked.\n")
+	page.WriteString("# Bug index\n\n`make docs` writes this page from the features: ")
+	fmt.Fprintf(&page, "%d scenarios, for %d public bug reports and %d documented\n", len(all), len(bugs), len(behaviours))
+	page.WriteString(indexNotes)
 	writeSources(&page, "Bugs", bugs)
 	writeSources(&page, "Behaviours", behaviours)
 	return page.String()

@@ -31,12 +31,14 @@ func count(tags []string, wanted func(string) bool) int {
 }
 
 func TestScenariosKeepTheRules(t *testing.T) {
+	isID := func(tag string) bool { return strings.HasPrefix(tag, scenario.IDPrefix) }
+	isProfile := func(tag string) bool { return slices.Contains(scenario.Profiles, tag[1:]) }
 	for _, s := range shipped(t) {
 		text := s.Gherkin()
 		_, steps, _ := strings.Cut(text, "\n    ")
 		for rule, kept := range map[string]bool{
-			"have one id":                    count(s.Tags, func(tag string) bool { return strings.HasPrefix(tag, scenario.IDPrefix) }) == 1,
-			"have one profile":               count(s.Tags, func(tag string) bool { return slices.Contains(scenario.Profiles, tag[1:]) }) == 1,
+			"have one id":                    count(s.Tags, isID) == 1,
+			"have one profile":               count(s.Tags, isProfile) == 1,
 			"carry its area's tag":           s.Has("@" + s.Area),
 			"cite at most three sources":     len(report.BugIDs(s.Tags))+count(s.Tags, behaviourTag.MatchString) <= 3,
 			"end in an outcome":              s.Steps[len(s.Steps)-1].Stage == scenario.Outcome,

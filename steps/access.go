@@ -22,13 +22,18 @@ import (
 )
 
 var accessSentences = topic{"Accounts and rights", []sentence{
-	{"the ServiceAccount {name} is (created with|granted):", "the ServiceAccount \"installer\" is created with:\n| permissions | get configmaps |", "", (*scene).configureAccount},
-	{"the ServiceAccount {name} (may not|may) {words} {name}[ named after {bundle}][ in {name}][ (everywhere)]", `the ServiceAccount "lantern" may get and list "deployments.apps" in "north"`,
+	{"the ServiceAccount {name} is (created with|granted):",
+		"the ServiceAccount \"installer\" is created with:\n| permissions | get configmaps |", "", (*scene).configureAccount},
+	{"the ServiceAccount {name} (may not|may) {words} {name}[ named after {bundle}][ in {name}][ (everywhere)]",
+		`the ServiceAccount "lantern" may get and list "deployments.apps" in "north"`,
 		"Asks the API server, for each verb.", (*scene).may},
-	{"{object} (allows|does not allow) {name} on {name}", `the ClusterRole "olm.og.main.view-*" allows "get" on "Widget"`, "By a ClusterRole's rules, aggregated ones included.", (*scene).roleAllows},
-	{"a ClusterRole {name} is created with the owner labels of {bundle}", `a ClusterRole "bystander" is created with the owner labels of "lantern" 1.0.0`, "", (*scene).forgeOwner},
+	{"{object} (allows|does not allow) {name} on {name}", `the ClusterRole "olm.og.main.view-*" allows "get" on "Widget"`,
+		"By a ClusterRole's rules, aggregated ones included.", (*scene).roleAllows},
+	{"a ClusterRole {name} is created with the owner labels of {bundle}",
+		`a ClusterRole "bystander" is created with the owner labels of "lantern" 1.0.0`, "", (*scene).forgeOwner},
 	{"a pull secret {name}[ in {name}]", `a pull secret "pull"`, "Creates the Secret that private images need.", (*scene).createPullSecret},
-	{"{object} has the pull secrets {names}", `the catalog's ServiceAccount has the pull secrets "pull"`, "For a ServiceAccount or a pod: these, and none without a name.", (*scene).hasPullSecrets},
+	{"{object} has the pull secrets {names}", `the catalog's ServiceAccount has the pull secrets "pull"`,
+		"For a ServiceAccount or a pod: these, and none without a name.", (*scene).hasPullSecrets},
 }}
 
 // parseRules reads "get configmaps, list deployments.apps".
@@ -58,7 +63,7 @@ var accountSettings = dictionary[*accountDraft]{
 		return err
 	}},
 	{"pull secrets", "pull", "only when it is created", always(func(a *accountDraft, value string) {
-		a.ImagePullSecrets = mapItems(value, func(name, _ string) corev1.LocalObjectReference { return corev1.LocalObjectReference{Name: name} })
+		a.ImagePullSecrets = mapItems(value, localReference)
 	})},
 	{"owner ConfigMap", "keeper", "only when it is created", always(func(a *accountDraft, value string) { a.owner = value })},
 }
@@ -126,17 +131,19 @@ func (s *scene) may(account, may string, verbs words, resource string, after bun
 		attributes.Name = s.csvName(after)
 	}
 	home := s.NamespaceName("")
+	user, groups := serviceaccount.MakeUsername(home, account), serviceaccount.MakeGroupNames(home)
 	return func(ctx context.Context) error {
 		for _, verb := range verbs {
 			attributes.Verb = verb
 			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-				User: serviceaccount.MakeUsername(home, account), Groups: serviceaccount.MakeGroupNames(home), ResourceAttributes: new(attributes),
+				User: user, Groups: groups, ResourceAttributes: new(attributes),
 			}}
 			if err := s.Client.Create(ctx, review); err != nil {
 				return err
 			}
 			if review.Status.Allowed != (may == "may") {
-				return mismatch(fmt.Sprintf("that %s %s %s %s", account, may, verb, resource), "allowed=%t %s", review.Status.Allowed, review.Status.Reason)
+				wanted := fmt.Sprintf("that %s %s %s %s", account, may, verb, resource)
+				return mismatch(wanted, "allowed=%t %s", review.Status.Allowed, review.Status.Reason)
 			}
 		}
 		return nil
@@ -145,9 +152,10 @@ func (s *scene) may(account, may string, verbs words, resource string, after bun
 
 func (s *scene) roleAllows(ref objectRef, allows, verb, kind string) world.Check {
 	resource := fixtures.Resource(s.api(kind))
-	wanted := []rbacv1.PolicyRule{{Verbs: []string{verb}, APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}}}
-	return each(s, ref, fmt.Sprintf("to be one that %s %s on %s", allows, verb, kind), func(_ observe.View, role *rbacv1.ClusterRole) string {
-		if covered, _ := validation.Covers(role.Rules, wanted); covered == (allows == "allows") {
+	rules := []rbacv1.PolicyRule{{Verbs: []string{verb}, APIGroups: []string{resource.Group}, Resources: []string{resource.Resource}}}
+	wanted := fmt.Sprintf("to be one that %s %s on %s", allows, verb, kind)
+	return each(s, ref, wanted, func(_ observe.View, role *rbacv1.ClusterRole) string {
+		if covered, _ := validation.Covers(role.Rules, rules); covered == (allows == "allows") {
 			return ""
 		}
 		return fmt.Sprintf("the rules %v", role.Rules)

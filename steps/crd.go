@@ -18,9 +18,11 @@ import (
 
 var crdSentences = topic{"CRDs and their objects", []sentence{
 	{"the CRD for {name} is created by hand", `the CRD for "Widget" is created by hand`, "", (*scene).createCRD},
-	{"a {name} of size {number} is stored", `a "Widget" of size 300 is stored`, "Creates an object in the CRD's storage version.", (*scene).store},
+	{"a {name} of size {number} is stored", `a "Widget" of size 300 is stored`,
+		"Creates an object in the CRD's storage version.", (*scene).store},
 	{"the stored {name} can be read at version {word}", `the stored "Widget" can be read at version v1`, "", (*scene).readStored},
-	{"{object} is (not converted|converted by the Service)[ {name}][ (without a lapse)]", `the CRD for "Widget" is converted by the Service "lantern-service"`,
+	{"{object} is (not converted|converted by the Service)[ {name}][ (without a lapse)]",
+		`the CRD for "Widget" is converted by the Service "lantern-service"`,
 		"By a webhook with a caBundle. `without a lapse` covers every revision since the first that was.", (*scene).converted},
 }}
 
@@ -110,11 +112,11 @@ func (s *scene) converted(ref objectRef, how, service, unbroken string) world.Ch
 		return now
 	}
 	return all(now, func(view observe.View) error {
-		begun := false
+		always, begun := ref.text+" "+wanted+", without a lapse", false
 		for _, revision := range s.history(view, ref) {
 			converter := s.converter(revision.(*crd))
 			if begun && converter != service {
-				return irreparable(ref.text+" "+wanted+", without a lapse", "in generation %d it was converted by: %s", revision.GetGeneration(), converter)
+				return irreparable(always, "in generation %d it was converted by: %s", revision.GetGeneration(), converter)
 			}
 			begun = begun || converter == service
 		}

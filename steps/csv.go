@@ -18,11 +18,16 @@ import (
 var csvSentences = topic{"CSVs", []sentence{
 	{"{bundle} is (created|edited) by hand[ in {name}][ with:]", "\"lantern\" 1.0.0 is created by hand with:\n| readiness gate | yes |",
 		"Writes the CSV alone, without a plan, its CRDs or its rights. An edit adds to the traits that it had.", (*scene).writeCSV},
-	{"{bundle} is installed[ in {names}]", `"lantern" 1.1.0 is installed in "north"`, "The CSV is Succeeded, is no copy, and its Deployments exist.", (*scene).installed},
-	{"{object} is in phase {word}[ with reason {word}]", `"lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet`, "For a CSV or a plan.", (*scene).inPhase},
-	{"{object} has passed through {words}", `"lantern" 1.0.0 has passed through Pending, Installing and Succeeded`, "Phases or reasons, in this order, by a CSV's own record in status.conditions.", (*scene).passedThrough},
-	{"{object} has never been {state}", `"lantern" 1.0.0 has never been Failed`, "A phase or a reason, of a CSV or a plan that exists.", (*scene).neverBeen},
-	{"{object} reports the {word} {name} as {word}", `"lantern" 1.0.0 reports the ServiceAccount "lantern" as NotPresent`, "An entry of status.requirementStatus. PresentNotSatisfied must name what is lacking.", (*scene).requirement},
+	{"{bundle} is installed[ in {names}]", `"lantern" 1.1.0 is installed in "north"`,
+		"The CSV is Succeeded, is no copy, and its Deployments exist.", (*scene).installed},
+	{"{object} is in phase {word}[ with reason {word}]", `"lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet`,
+		"For a CSV or a plan.", (*scene).inPhase},
+	{"{object} has passed through {words}", `"lantern" 1.0.0 has passed through Pending, Installing and Succeeded`,
+		"Phases or reasons, in this order, by a CSV's own record in status.conditions.", (*scene).passedThrough},
+	{"{object} has never been {state}", `"lantern" 1.0.0 has never been Failed`,
+		"A phase or a reason, of a CSV or a plan that exists.", (*scene).neverBeen},
+	{"{object} reports the {word} {name} as {word}", `"lantern" 1.0.0 reports the ServiceAccount "lantern" as NotPresent`,
+		"An entry of status.requirementStatus. PresentNotSatisfied must name what is lacking.", (*scene).requirement},
 }}
 
 type csv = v1alpha1.ClusterServiceVersion
@@ -78,13 +83,22 @@ func succeeded(view observe.View, c *csv) string {
 	if c.Status.Phase != v1alpha1.CSVPhaseSucceeded || c.IsCopied() {
 		return observe.State(c)
 	}
-	deployments := observe.All[*appsv1.Deployment](view)
 	for _, wanted := range c.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
-		if !slices.ContainsFunc(deployments, func(d *appsv1.Deployment) bool { return d.Namespace == c.Namespace && d.Name == wanted.Name }) {
+		if deploymentOf(view, c, wanted.Name) == nil {
 			return "Succeeded, but without its Deployment " + wanted.Name
 		}
 	}
 	return ""
+}
+
+// deploymentOf returns one of a CSV's Deployments, or nil.
+func deploymentOf(view observe.View, c *csv, name string) *appsv1.Deployment {
+	for _, deployment := range observe.All[*appsv1.Deployment](view) {
+		if deployment.Namespace == c.Namespace && deployment.Name == name {
+			return deployment
+		}
+	}
+	return nil
 }
 
 // phaseOf is the phase and the reason of a CSV or a plan.

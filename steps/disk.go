@@ -23,8 +23,9 @@ const onDisk = "disk"
 
 var diskSentences = topic{"Your own bundles", []sentence{
 	{"a catalog[ {name}] offering what is in {names}", `a catalog offering what is in "bundles/1.0.0" and "dependencies"`,
-		"Paths are relative to the feature file, and may be anything that `olmconform check` reads from disk. Later steps name these packages " +
-			"and versions as they do fixtures. The scenario must be `@exclusive`, since the bundles keep their real names.", (*scene).offerFromDisk},
+		"Paths are relative to the feature file, and may be anything that `olmconform check` reads from disk. " +
+			"Later steps name these packages and versions as they do fixtures. " +
+			"The scenario must be `@exclusive`, since the bundles keep their real names.", (*scene).offerFromDisk},
 	{"the catalog[ {name}] moves on to what is in {names}", `the catalog moves on to what is in "bundles"`,
 		"Replaces all that such a catalog offers.", (*scene).moveOnFromDisk},
 }}
@@ -171,7 +172,8 @@ func loadFromDisk(featureFile string, paths names) (content.Library, error) {
 // lintDiskStep reads what a step loads from disk, so that a mistake there costs no cluster.
 func lintDiskStep(s scenario.Scenario, step scenario.Step) error {
 	_, list, loads := strings.Cut(step.Text, ` what is in "`)
-	if !loads || !slices.ContainsFunc(matchingDefinitions(step.Text), func(d definition) bool { return strings.HasSuffix(d.template, " what is in {names}") }) {
+	takesPaths := func(d definition) bool { return strings.HasSuffix(d.template, " what is in {names}") }
+	if !loads || !slices.ContainsFunc(matchingDefinitions(step.Text), takesPaths) {
 		return nil
 	}
 	if !s.Has(scenario.Exclusive) {

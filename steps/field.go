@@ -23,10 +23,16 @@ import (
 )
 
 var fieldSentences = topic{"Damage and its repair", []sentence{
-	{"{object} is tampered with[ (outside its pods)]", `the Deployment "lantern" is tampered with`, "Changes a Deployment's variables or, outside its pods, its progress deadline; or the pods that a NetworkPolicy selects.", (*scene).tamper},
-	{"the status of {object} loses {names}", `the status of the subscription to "lantern" loses "state" and "installedCSV"`, "", (*scene).dropStatus},
-	{"{object} is as it was before", `the Secret "lantern-service-cert" is as it was before`, "All but its metadata and status equals what it had before the last When step.", (*scene).asBefore},
-	{"the field {name} of {object} is[ (set|unchanged)][ {text}]", `the field "spec.revisionHistoryLimit" of the Deployment "lantern" is "1"`, "A JSONPath, for what no other sentence can say. `unchanged` compares with before the last When step.", (*scene).field},
+	{"{object} is tampered with[ (outside its pods)]", `the Deployment "lantern" is tampered with`,
+		"Changes a Deployment's variables or, outside its pods, its progress deadline; or the pods that a NetworkPolicy selects.",
+		(*scene).tamper},
+	{"the status of {object} loses {names}", `the status of the subscription to "lantern" loses "state" and "installedCSV"`, "",
+		(*scene).dropStatus},
+	{"{object} is as it was before", `the Secret "lantern-service-cert" is as it was before`,
+		"All but its metadata and status equals what it had before the last When step.", (*scene).asBefore},
+	{"the field {name} of {object} is[ (set|unchanged)][ {text}]",
+		`the field "spec.revisionHistoryLimit" of the Deployment "lantern" is "1"`,
+		"A JSONPath, for what no other sentence can say. `unchanged` compares with before the last When step.", (*scene).field},
 }}
 
 func (s *scene) tamper(ctx context.Context, ref objectRef, outside string) error {

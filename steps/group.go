@@ -23,14 +23,22 @@ import (
 )
 
 var groupSentences = topic{"OperatorGroups", []sentence{
-	{"the OperatorGroup[ {name}][ in {name}] is (created with|changed to):", "the OperatorGroup is created with:\n| targets | north, south |",
-		"Without this step, a namespace gets a group that targets itself along with its first subscription or CSV.", (*scene).configureGroup},
-	{"the namespace {name} has no OperatorGroup", `the namespace "home" has no OperatorGroup`, "Makes the namespace, and gives it no group by default.", (*scene).leaveUngrouped},
+	{"the OperatorGroup[ {name}][ in {name}] is (created with|changed to):",
+		"the OperatorGroup is created with:\n| targets | north, south |",
+		"Without this step, a namespace gets a group that targets itself along with its first subscription or CSV.",
+		(*scene).configureGroup},
+	{"the namespace {name} has no OperatorGroup", `the namespace "home" has no OperatorGroup`,
+		"Makes the namespace, and gives it no group by default.", (*scene).leaveUngrouped},
 	{"the namespace {name} is labelled {name}", `the namespace "north" is labelled "tier=gold"`, "", (*scene).labelNamespace},
-	{"{object} targets[ (all namespaces)][ {names}]", `the OperatorGroup targets "north" and "south"`, "Exactly these, by status.namespaces.", (*scene).targets},
-	{"the namespace {name} (is|is not) marked as a target of {object}", `the namespace "north" is marked as a target of the OperatorGroup`, "By the label olm.operatorgroup.uid/UID.", (*scene).marked},
-	{"{bundle} is copied to {names}", `"lantern" 1.0.0 is copied to "north"`, "The copy has the original's phase, the reason Copied and the label olm.copiedFrom; it has no olm.targetNamespaces and no Deployment.", (*scene).copied},
-	{"copied CSVs are switched (on|off)", `copied CSVs are switched off`, "In the cluster's OLMConfig, until the scenario ends. Only for @exclusive scenarios.", (*scene).switchCopies},
+	{"{object} targets[ (all namespaces)][ {names}]", `the OperatorGroup targets "north" and "south"`,
+		"Exactly these, by status.namespaces.", (*scene).targets},
+	{"the namespace {name} (is|is not) marked as a target of {object}", `the namespace "north" is marked as a target of the OperatorGroup`,
+		"By the label olm.operatorgroup.uid/UID.", (*scene).marked},
+	{"{bundle} is copied to {names}", `"lantern" 1.0.0 is copied to "north"`,
+		"The copy has the original's phase, the reason Copied and the label olm.copiedFrom; " +
+			"it has no olm.targetNamespaces and no Deployment.", (*scene).copied},
+	{"copied CSVs are switched (on|off)", `copied CSVs are switched off`,
+		"In the cluster's OLMConfig, until the scenario ends. Only for @exclusive scenarios.", (*scene).switchCopies},
 	{"OLMConfig reports that copied CSVs are (on|off)", `OLMConfig reports that copied CSVs are off`, "", (*scene).copiesReported},
 }}
 

@@ -15,9 +15,13 @@ import (
 
 var metadataSentences = topic{"Owners, labels and conditions", []sentence{
 	{"{object} is owned by {object}", `the Deployment "lantern" is owned by "lantern" 1.0.0`, "By an owner reference.", (*scene).owned},
-	{"{object} has these (labels|annotations):", "the Deployment \"lantern\" has these labels:\n| olm.owner | lantern.v1.0.0 |", "In a key or a value * stands for anything. The value `none` must be absent; an empty one may be.", (*scene).hasMetadata},
-	{"{object} has the condition {condition}[ with reason {word}]", `the subscription to "lantern" has the condition ResolutionFailed=True with reason ConstraintsNotSatisfiable`, "", (*scene).hasCondition},
-	{"{object} has no condition {condition}", `the subscription to "lantern" has no condition ResolutionFailed=True`, "It is absent, or has another status.", (*scene).lacksCondition},
+	{"{object} has these (labels|annotations):", "the Deployment \"lantern\" has these labels:\n| olm.owner | lantern.v1.0.0 |",
+		"In a key or a value * stands for anything. The value `none` must be absent; an empty one may be.", (*scene).hasMetadata},
+	{"{object} has the condition {condition}[ with reason {word}]",
+		`the subscription to "lantern" has the condition ResolutionFailed=True with reason ConstraintsNotSatisfiable`, "",
+		(*scene).hasCondition},
+	{"{object} has no condition {condition}", `the subscription to "lantern" has no condition ResolutionFailed=True`,
+		"It is absent, or has another status.", (*scene).lacksCondition},
 }}
 
 func (s *scene) owned(ref, owner objectRef) world.Check {
@@ -83,10 +87,12 @@ func (c *conditionRef) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (s *scene) hasCondition(ref objectRef, wanted conditionRef, reason string) world.Check {
-	return each(s, ref, strings.TrimSpace("to have the condition "+string(wanted)+" "+reason), func(_ observe.View, object client.Object) string {
+func (s *scene) hasCondition(ref objectRef, condition conditionRef, reason string) world.Check {
+	fits := func(c metav1.Condition) bool { return condition.matches(c) && (reason == "" || c.Reason == reason) }
+	wanted := strings.TrimSpace("to have the condition " + string(condition) + " " + reason)
+	return each(s, ref, wanted, func(_ observe.View, object client.Object) string {
 		conditions := observe.Conditions(object)
-		if slices.ContainsFunc(conditions, func(c metav1.Condition) bool { return wanted.matches(c) && (reason == "" || c.Reason == reason) }) {
+		if slices.ContainsFunc(conditions, fits) {
 			return ""
 		}
 		return describeConditions(conditions)

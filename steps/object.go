@@ -19,10 +19,14 @@ var objectSentences = topic{"The life of any object", []sentence{
 	{"{object} is put back", `the catalog is put back`, "Creates what the scenario deleted, as it was.", (*scene).putBack},
 	{"{object} (exists|does not exist)", `"lantern" 1.0.0 does not exist`, "", (*scene).existence},
 	{"{object} has never existed", `"lantern" 2.0.0 has never existed`, "", (*scene).neverExisted},
-	{"{object} has come and gone", `the ConfigMap "settings" has come and gone`, "One has been deleted since the last When step.", (*scene).cameAndWent},
-	{"{object} has been replaced", `the catalog's ServiceAccount has been replaced`, "It exists, and is not the one that the scenario deleted or that was there before the last When step.", (*scene).replaced},
-	{"{object} has never been replaced", `the Deployment "lantern" has never been replaced`, "It exists, and these words have never named another object.", (*scene).neverReplaced},
-	{"there is/are[ (at most)] {number} {word}[ labelled {name}][ in {name}]", `there are at most 5 InstallPlans`, "Counts the scenario's own objects of a kind.", (*scene).count},
+	{"{object} has come and gone", `the ConfigMap "settings" has come and gone`,
+		"One has been deleted since the last When step.", (*scene).cameAndWent},
+	{"{object} has been replaced", `the catalog's ServiceAccount has been replaced`,
+		"It exists, and is not the one that the scenario deleted or that was there before the last When step.", (*scene).replaced},
+	{"{object} has never been replaced", `the Deployment "lantern" has never been replaced`,
+		"It exists, and these words have never named another object.", (*scene).neverReplaced},
+	{"there is/are[ (at most)] {number} {word}[ labelled {name}][ in {name}]", `there are at most 5 InstallPlans`,
+		"Counts the scenario's own objects of a kind.", (*scene).count},
 }}
 
 func (s *scene) deleteObject(ctx context.Context, ref objectRef) error {

@@ -43,22 +43,26 @@ var objectForms = []objectForm{
 	{capturedBundle, `"lantern" 1.0.0`, "the CSV of that version", func(p []string) objectRef {
 		return objectRef{kind: "ClusterServiceVersion", name: fixtures.CSVName(p[0], p[1])}
 	}},
-	{`the catalog(?: "([^"]+)")?`, `the catalog "main"`, `a CatalogSource, in whichever namespace; "main" if not named`, func(p []string) objectRef {
-		return objectRef{kind: "CatalogSource", name: cmp.Or(p[0], defaultName), anyNamespace: true}
-	}},
-	{`the catalog(?: "([^"]+)")?'s (pod|polling pod|Service|ServiceAccount)`, "the catalog's pod", "also its polling pod, Service or ServiceAccount", catalogPart},
-	{`the subscription to "([^"]+)"`, `the subscription to "lantern"`, "the Subscription to that package, whatever its name", func(p []string) objectRef {
-		return objectRef{kind: "Subscription", matches: func(s *scene, o client.Object) bool {
-			spec := o.(*v1alpha1.Subscription).Spec
-			return spec != nil && s.Plain(spec.Package) == p[0]
-		}}
-	}},
-	{`the install plan for ` + capturedBundle, `the install plan for "lantern" 1.0.0`, "the newest InstallPlan that lists that CSV", func(p []string) objectRef {
-		return objectRef{kind: "InstallPlan", matches: func(s *scene, o client.Object) bool {
-			return slices.ContainsFunc(o.(*v1alpha1.InstallPlan).Spec.ClusterServiceVersionNames,
-				func(name string) bool { return s.Plain(name) == fixtures.CSVName(p[0], p[1]) })
-		}}
-	}},
+	{`the catalog(?: "([^"]+)")?`, `the catalog "main"`, `a CatalogSource, in whichever namespace; "main" if not named`,
+		func(p []string) objectRef {
+			return objectRef{kind: "CatalogSource", name: cmp.Or(p[0], defaultName), anyNamespace: true}
+		}},
+	{`the catalog(?: "([^"]+)")?'s (pod|polling pod|Service|ServiceAccount)`, "the catalog's pod",
+		"also its polling pod, Service or ServiceAccount", catalogPart},
+	{`the subscription to "([^"]+)"`, `the subscription to "lantern"`, "the Subscription to that package, whatever its name",
+		func(p []string) objectRef {
+			return objectRef{kind: "Subscription", matches: func(s *scene, o client.Object) bool {
+				spec := o.(*v1alpha1.Subscription).Spec
+				return spec != nil && s.Plain(spec.Package) == p[0]
+			}}
+		}},
+	{`the install plan for ` + capturedBundle, `the install plan for "lantern" 1.0.0`, "the newest InstallPlan that lists that CSV",
+		func(p []string) objectRef {
+			return objectRef{kind: "InstallPlan", matches: func(s *scene, o client.Object) bool {
+				return slices.ContainsFunc(o.(*v1alpha1.InstallPlan).Spec.ClusterServiceVersionNames,
+					func(name string) bool { return s.Plain(name) == fixtures.CSVName(p[0], p[1]) })
+			}}
+		}},
 	{`the unpack Job`, "the unpack Job", "the Job that unpacks a bundle image", func([]string) objectRef {
 		return labelled("Job", "operatorframework.io/bundle-unpack-ref", "*")
 	}},
@@ -71,16 +75,19 @@ var objectForms = []objectForm{
 	{`the OperatorGroup`, "the OperatorGroup", `the one named "main"`, func([]string) objectRef {
 		return objectRef{kind: "OperatorGroup", name: defaultName}
 	}},
-	{`the (validating|mutating) webhook of "([^"]+)"`, `the validating webhook of "lantern"`, "its configuration; also mutating", func(p []string) objectRef {
-		kind := strings.ToUpper(p[0][:1]) + p[0][1:] + "WebhookConfiguration"
-		return labelled(kind, "olm.webhook-description-generate-name", webhookName(p[0], p[1]))
-	}},
-	{`the ([A-Z]\w+) of ` + capturedBundle, `the ClusterRole of "lantern" 1.0.0`, "what has that CSV in its olm.owner label", func(p []string) objectRef {
-		return labelled(p[0], "olm.owner", fixtures.CSVName(p[1], p[2]))
-	}},
-	{`the ([A-Z]\w+) "([^"]+)"`, `the Deployment "lantern"`, "by kind and name, in which * stands for anything", func(p []string) objectRef {
-		return objectRef{kind: p[0], name: p[1]}
-	}},
+	{`the (validating|mutating) webhook of "([^"]+)"`, `the validating webhook of "lantern"`, "its configuration; also mutating",
+		func(p []string) objectRef {
+			kind := strings.ToUpper(p[0][:1]) + p[0][1:] + "WebhookConfiguration"
+			return labelled(kind, "olm.webhook-description-generate-name", webhookName(p[0], p[1]))
+		}},
+	{`the ([A-Z]\w+) of ` + capturedBundle, `the ClusterRole of "lantern" 1.0.0`, "what has that CSV in its olm.owner label",
+		func(p []string) objectRef {
+			return labelled(p[0], "olm.owner", fixtures.CSVName(p[1], p[2]))
+		}},
+	{`the ([A-Z]\w+) "([^"]+)"`, `the Deployment "lantern"`, "by kind and name, in which * stands for anything",
+		func(p []string) objectRef {
+			return objectRef{kind: p[0], name: p[1]}
+		}},
 }
 
 func catalogPart(p []string) objectRef {

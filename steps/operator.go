@@ -22,14 +22,20 @@ import (
 
 var operatorSentences = topic{"Operators and their conditions", []sentence{
 	{"the Operator {name} is created by hand", `the Operator "mine.home" is created by hand`, "", (*scene).createOperator},
-	{"{object} (is|is no longer) labelled for the Operator {name}", `"lantern" 1.0.0 is labelled for the Operator "mine.home"`, "Adds or removes the component label.", (*scene).labelComponent},
-	{"the Operator {name} (lists|does not list) {object}", `the Operator "lantern.home" lists the Deployment "lantern"`, "The object must exist either way; a listed one has the component label.", (*scene).listsComponent},
+	{"{object} (is|is no longer) labelled for the Operator {name}", `"lantern" 1.0.0 is labelled for the Operator "mine.home"`,
+		"Adds or removes the component label.", (*scene).labelComponent},
+	{"the Operator {name} (lists|does not list) {object}", `the Operator "lantern.home" lists the Deployment "lantern"`,
+		"The object must exist either way; a listed one has the component label.", (*scene).listsComponent},
 	{"the Operator {name} has no components", `the Operator "lantern.home" has no components`, "", (*scene).noComponents},
-	{"the Operator {name} selects its components by label", `the Operator "lantern.home" selects its components by label`, "The selector is the component label with the operator Exists.", (*scene).selectsByLabel},
+	{"the Operator {name} selects its components by label", `the Operator "lantern.home" selects its components by label`,
+		"The selector is the component label with the operator Exists.", (*scene).selectsByLabel},
 	{"the Operator {name} shows {bundle} as {word}[ with reason {word}]", `the Operator "lantern.home" shows "lantern" 1.0.0 as Succeeded`,
-		"The CSV's entry has a true condition of that type, with the CSV's reason and message and both timestamps. No condition of any entry lacks a type or a status.", (*scene).showsPhase},
-	{"{bundle} (reports|is overridden to) Upgradeable=(True|False)", `"lantern" 1.0.0 reports Upgradeable=False`, "Writes its OperatorCondition, as the operator or an administrator would.", (*scene).setUpgradeable},
-	{"OLM confirms that {bundle} is Upgradeable=(True|False)", `OLM confirms that "lantern" 1.0.0 is Upgradeable=False`, "In the OperatorCondition's status, for its present generation.", (*scene).confirmsUpgradeable},
+		"The CSV's entry has a true condition of that type, with the CSV's reason and message and both timestamps. " +
+			"No condition of any entry lacks a type or a status.", (*scene).showsPhase},
+	{"{bundle} (reports|is overridden to) Upgradeable=(True|False)", `"lantern" 1.0.0 reports Upgradeable=False`,
+		"Writes its OperatorCondition, as the operator or an administrator would.", (*scene).setUpgradeable},
+	{"OLM confirms that {bundle} is Upgradeable=(True|False)", `OLM confirms that "lantern" 1.0.0 is Upgradeable=False`,
+		"In the OperatorCondition's status, for its present generation.", (*scene).confirmsUpgradeable},
 }}
 
 const componentPrefix = "operators.coreos.com/"
@@ -65,7 +71,8 @@ func componentsOf(o *operator) []operatorsv1.RichReference {
 	if o.Status.Components == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(o.Status.Components.Refs), func(r operatorsv1.RichReference) bool { return r.ObjectReference == nil })
+	isEmpty := func(r operatorsv1.RichReference) bool { return r.ObjectReference == nil }
+	return slices.DeleteFunc(slices.Clone(o.Status.Components.Refs), isEmpty)
 }
 
 func entryFor(o *operator, object client.Object) (operatorsv1.RichReference, bool) {
@@ -86,7 +93,8 @@ func describeComponents(o *operator) string {
 }
 
 func (s *scene) listsComponent(name, lists string, ref objectRef) world.Check {
-	return each(s, named("Operator", name, ""), fmt.Sprintf("to be one that %s %s", lists, ref), func(view observe.View, o *operator) string {
+	wanted := fmt.Sprintf("to be one that %s %s", lists, ref)
+	return each(s, named("Operator", name, ""), wanted, func(view observe.View, o *operator) string {
 		objects := s.find(view, ref)
 		if len(objects) == 0 {
 			return "there is no such " + ref.kind
@@ -112,9 +120,7 @@ func (s *scene) noComponents(name string) world.Check {
 }
 
 func (s *scene) selectsByLabel(name string) world.Check {
-	wanted := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-		{Key: componentPrefix + s.operatorName(name), Operator: metav1.LabelSelectorOpExists},
-	}}
+	wanted := withLabel(componentPrefix + s.operatorName(name))
 	return each(s, named("Operator", name, ""), "to select "+metav1.FormatLabelSelector(wanted), func(_ observe.View, o *operator) string {
 		switch components := o.Status.Components; {
 		case components == nil:
@@ -128,7 +134,8 @@ func (s *scene) selectsByLabel(name string) world.Check {
 
 func (s *scene) showsPhase(name string, bundle bundleRef, phase, reason string) world.Check {
 	ref := refer("%s", bundle)
-	shown := each(s, named("Operator", name, ""), fmt.Sprintf("to show %s as %s", bundle, phase), func(view observe.View, o *operator) string {
+	wanted := fmt.Sprintf("to show %s as %s", bundle, phase)
+	shown := each(s, named("Operator", name, ""), wanted, func(view observe.View, o *operator) string {
 		for _, entry := range componentsOf(o) {
 			if slices.ContainsFunc(entry.Conditions, func(c operatorsv1.Condition) bool { return c.Type == "" || c.Status == "" }) {
 				return fmt.Sprintf("the %s %s has a condition without a type or a status", entry.Kind, entry.Name)
@@ -171,7 +178,8 @@ func (s *scene) setUpgradeable(ctx context.Context, bundle bundleRef, who, statu
 }
 
 func (s *scene) confirmsUpgradeable(bundle bundleRef, status string) world.Check {
-	return each(s, conditionOf(bundle), "to confirm Upgradeable="+status, func(_ observe.View, condition *operatorsv2.OperatorCondition) string {
+	wanted := "to confirm Upgradeable=" + status
+	return each(s, conditionOf(bundle), wanted, func(_ observe.View, condition *operatorsv2.OperatorCondition) string {
 		found := meta.FindStatusCondition(condition.Status.Conditions, operatorsv2.Upgradeable)
 		if found != nil && string(found.Status) == status && found.ObservedGeneration == condition.Generation {
 			return ""

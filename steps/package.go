@@ -16,10 +16,14 @@ import (
 
 var packageSentences = topic{"Package manifests", []sentence{
 	{"the package manifests in[ (all namespaces)][ {name}][ labelled {name}] are:",
-		"the package manifests in \"home\" labelled \"catalog=main\" are:\n| package | default channel | channels            |\n| lantern | stable          | stable: 1.1.0 1.0.0 |",
-		"All of the scenario's packages there, in any order. Other columns: `catalog`, `catalog namespace`, `catalog display name`. A channel lists its head first.", (*scene).packageManifests},
-	{"the package manifest {name} is not found", `the package manifest "lantern" is not found`, "While the API itself answers.", (*scene).packageNotFound},
-	{"the icon of the package {name} is {name}", `the icon of the package "lantern" is "flame"`, "With its media type.", (*scene).packageIcon},
+		"the package manifests in \"home\" labelled \"catalog=main\" are:\n" +
+			"| package | default channel | channels            |\n| lantern | stable          | stable: 1.1.0 1.0.0 |",
+		"All of the scenario's packages there, in any order. Other columns: `catalog`, `catalog namespace`, `catalog display name`. " +
+			"A channel lists its head first.", (*scene).packageManifests},
+	{"the package manifest {name} is not found", `the package manifest "lantern" is not found`,
+		"While the API itself answers.", (*scene).packageNotFound},
+	{"the icon of the package {name} is {name}", `the icon of the package "lantern" is "flame"`,
+		"With its media type.", (*scene).packageIcon},
 }}
 
 const iconMediaType = "image/png"
@@ -63,7 +67,8 @@ func (m packageManifest) columns() settings {
 	slices.Sort(channels)
 	return settings{
 		"package": m.Status.PackageName, "catalog": m.Status.CatalogSource, "catalog namespace": m.Status.CatalogSourceNamespace,
-		"catalog display name": m.Status.CatalogSourceDisplayName, "default channel": m.Status.DefaultChannel, "channels": strings.Join(channels, ", "),
+		"catalog display name": m.Status.CatalogSourceDisplayName,
+		"default channel":      m.Status.DefaultChannel, "channels": strings.Join(channels, ", "),
 	}
 }
 

@@ -14,11 +14,15 @@ import (
 )
 
 var planSentences = topic{"Install plans", []sentence{
-	{"{object} (awaits approval|needs no approval)", `the install plan for "lantern" 1.1.0 awaits approval`, "It is manual, unapproved and in RequiresApproval; or automatic and approved.", (*scene).approval},
+	{"{object} (awaits approval|needs no approval)", `the install plan for "lantern" 1.1.0 awaits approval`,
+		"It is manual, unapproved and in RequiresApproval; or automatic and approved.", (*scene).approval},
 	{"{object} is approved", `the install plan for "lantern" 1.1.0 is approved`, "Approves a plan, once it awaits that.", (*scene).approve},
-	{"{object} lists exactly {bundles}", `the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 2.0.0`, "Each once, in any order.", (*scene).planLists},
-	{"{object} has the steps:", "the install plan for \"lantern\" 1.0.0 has the steps:\n| ServiceAccount | lantern | Created |", "One step, among others, for each kind and name. The status may be a choice: `Created or Present`.", (*scene).planSteps},
-	{"{object} explains why it cannot go on", `the install plan for "lantern" 2.0.0 explains why it cannot go on`, "It has tried and is not complete, and its status has a message.", (*scene).planExplains},
+	{"{object} lists exactly {bundles}", `the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 2.0.0`,
+		"Each once, in any order.", (*scene).planLists},
+	{"{object} has the steps:", "the install plan for \"lantern\" 1.0.0 has the steps:\n| ServiceAccount | lantern | Created |",
+		"One step, among others, for each kind and name. The status may be a choice: `Created or Present`.", (*scene).planSteps},
+	{"{object} explains why it cannot go on", `the install plan for "lantern" 2.0.0 explains why it cannot go on`,
+		"It has tried and is not complete, and its status has a message.", (*scene).planExplains},
 }}
 
 type installPlan = v1alpha1.InstallPlan
@@ -28,7 +32,8 @@ func (s *scene) approval(ref objectRef, state string) world.Check {
 		if state == "needs no approval" {
 			return unless(plan.Spec.Approval == v1alpha1.ApprovalAutomatic && plan.Spec.Approved, plan)
 		}
-		return unless(plan.Spec.Approval == v1alpha1.ApprovalManual && !plan.Spec.Approved && plan.Status.Phase == v1alpha1.InstallPlanPhaseRequiresApproval, plan)
+		unapproved := plan.Spec.Approval == v1alpha1.ApprovalManual && !plan.Spec.Approved
+		return unless(unapproved && plan.Status.Phase == v1alpha1.InstallPlanPhaseRequiresApproval, plan)
 	})
 }
 

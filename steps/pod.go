@@ -24,15 +24,22 @@ import (
 const readinessGate corev1.PodConditionType = "olmconform.io/released"
 
 var podSentences = topic{"Deployments and pods", []sentence{
-	{"{object} runs with these settings:", "the Deployment \"lantern\" runs with these settings:\n| env | LEVEL=debug |", "For a Deployment, a Job or a pod.", (*scene).runsWith},
-	{"{object} has always run with these settings:", "the Deployment \"lantern\" has always run with these settings:\n| env | LEVEL=debug |", "Every revision, the first included.", (*scene).alwaysRanWith},
-	{"the pods of {name} are (released|held)", `the pods of "lantern" are released`, "Opens the readiness gate of that Deployment's pods, present and future; or leaves future pods' closed.", (*scene).release},
-	{"one pod of {name} turns unready", `one pod of "lantern" turns unready`, "Closes one pod's readiness gate, and leaves future pods' closed.", (*scene).turnUnready},
+	{"{object} runs with these settings:", "the Deployment \"lantern\" runs with these settings:\n| env | LEVEL=debug |",
+		"For a Deployment, a Job or a pod.", (*scene).runsWith},
+	{"{object} has always run with these settings:",
+		"the Deployment \"lantern\" has always run with these settings:\n| env | LEVEL=debug |", "Every revision, the first included.",
+		(*scene).alwaysRanWith},
+	{"the pods of {name} are (released|held)", `the pods of "lantern" are released`,
+		"Opens the readiness gate of that Deployment's pods, present and future; or leaves future pods' closed.", (*scene).release},
+	{"one pod of {name} turns unready", `one pod of "lantern" turns unready`,
+		"Closes one pod's readiness gate, and leaves future pods' closed.", (*scene).turnUnready},
 	{"{object} is evicted", `the catalog's pod is evicted`, "Gives a pod the status that a kubelet would.", (*scene).evict},
 	{"{object} cannot pull its image", `the catalog's pod cannot pull its image`, "", (*scene).cannotPull},
 	{"{object} is restarted", `the Deployment "lantern" is restarted`, "As `kubectl rollout restart` does it.", (*scene).restart},
-	{"the namespace {name} has a LimitRange with the defaults {name}", `the namespace "home" has a LimitRange with the defaults "requests 10m/20Mi, limits 50m/50Mi"`, "", (*scene).limitRange},
-	{"the namespace {name} enforces the (baseline|restricted) Pod Security level", `the namespace "home" enforces the restricted Pod Security level`, "", (*scene).enforcePodSecurity},
+	{"the namespace {name} has a LimitRange with the defaults {name}",
+		`the namespace "home" has a LimitRange with the defaults "requests 10m/20Mi, limits 50m/50Mi"`, "", (*scene).limitRange},
+	{"the namespace {name} enforces the (baseline|restricted) Pod Security level",
+		`the namespace "home" enforces the restricted Pod Security level`, "", (*scene).enforcePodSecurity},
 }}
 
 // wantedSettings is a table of what pods must run with.
@@ -96,7 +103,8 @@ func (s *scene) alwaysRanWith(ref objectRef, wanted wantedSettings) world.Check 
 	return all(func(view observe.View) error {
 		for _, revision := range s.history(view, ref) {
 			if seen := s.compareSettings(revision, wanted.settings); seen != "" {
-				return irreparable(fmt.Sprintf("%s always to have run with %v", ref, wanted.settings), "in generation %d, %s", revision.GetGeneration(), seen)
+				always := fmt.Sprintf("%s always to have run with %v", ref, wanted.settings)
+				return irreparable(always, "in generation %d, %s", revision.GetGeneration(), seen)
 			}
 		}
 		return nil
@@ -136,7 +144,7 @@ func (s *scene) keepReleasing(ctx context.Context, pods objectRef) {
 			if released[pod.GetUID()] {
 				continue
 			}
-			err := s.patchPodStatus(ctx, pod, corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: readinessGate, Status: corev1.ConditionTrue}}})
+			err := s.patchPodStatus(ctx, pod, gateStatus(corev1.ConditionTrue))
 			if released[pod.GetUID()] = client.IgnoreNotFound(err) == nil; !released[pod.GetUID()] {
 				retry = time.After(time.Second)
 			}
@@ -148,6 +156,10 @@ func (s *scene) keepReleasing(ctx context.Context, pods objectRef) {
 			return
 		}
 	}
+}
+
+func gateStatus(open corev1.ConditionStatus) corev1.PodStatus {
+	return corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: readinessGate, Status: open}}}
 }
 
 // patchPodStatus merges conditions by their type, and so leaves the kubelet's alone.
@@ -168,7 +180,7 @@ func (s *scene) turnUnready(ctx context.Context, deployment string) error {
 	if len(pod.Spec.ReadinessGates) == 0 {
 		return fmt.Errorf(`the pods of %q need the trait "readiness gate"`, deployment)
 	}
-	return s.patchPodStatus(ctx, pod, corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: readinessGate, Status: corev1.ConditionFalse}}})
+	return s.patchPodStatus(ctx, pod, gateStatus(corev1.ConditionFalse))
 }
 
 func (s *scene) evict(ctx context.Context, ref objectRef) error {
@@ -188,7 +200,8 @@ func (s *scene) evict(ctx context.Context, ref objectRef) error {
 
 func (s *scene) cannotPull(ref objectRef) world.Check {
 	return each(s, ref, "to wait for its image", func(_ observe.View, pod *corev1.Pod) string {
-		return unless(slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+		containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+		return unless(slices.ContainsFunc(containers, func(c corev1.ContainerStatus) bool {
 			return c.State.Waiting != nil && (c.State.Waiting.Reason == "ErrImagePull" || c.State.Waiting.Reason == "ImagePullBackOff")
 		}), pod)
 	})
@@ -196,7 +209,8 @@ func (s *scene) cannotPull(ref objectRef) world.Check {
 
 func (s *scene) restart(ctx context.Context, ref objectRef) error {
 	return change(ctx, s, ref, func(deployment *appsv1.Deployment) error {
-		metav1.SetMetaDataAnnotation(&deployment.Spec.Template.ObjectMeta, "kubectl.kubernetes.io/restartedAt", time.Now().Format(time.RFC3339))
+		now := time.Now().Format(time.RFC3339)
+		metav1.SetMetaDataAnnotation(&deployment.Spec.Template.ObjectMeta, "kubectl.kubernetes.io/restartedAt", now)
 		return nil
 	})
 }

@@ -32,31 +32,38 @@ var podSettings = dictionary[*config]{
 	})},
 	{"volumes", "logs, cache=Memory", "empty folders, with their medium", always(func(c *config, value string) {
 		c.Volumes = mapItems(value, func(name, medium string) corev1.Volume {
-			return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMedium(medium)}}}
+			folder := &corev1.EmptyDirVolumeSource{Medium: corev1.StorageMedium(medium)}
+			return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: folder}}
 		})
 	})},
 	{"volume mounts", "cache=/cache", "", always(func(c *config, value string) {
-		c.VolumeMounts = mapItems(value, func(name, path string) corev1.VolumeMount { return corev1.VolumeMount{Name: name, MountPath: path} })
+		c.VolumeMounts = mapItems(value, func(name, path string) corev1.VolumeMount {
+			return corev1.VolumeMount{Name: name, MountPath: path}
+		})
 	})},
 	{"tolerations", "zone=west", "for the effect NoSchedule", always(func(c *config, value string) {
 		c.Tolerations = mapItems(value, func(key, value string) corev1.Toleration {
 			return corev1.Toleration{Key: key, Operator: corev1.TolerationOpEqual, Value: value, Effect: corev1.TaintEffectNoSchedule}
 		})
 	})},
-	{"resources", "requests 5m/20Mi, limits 500m/500Mi", "CPU and memory, or {}; compared as a whole", func(c *config, value string) (err error) {
-		c.Resources, err = parseResources(value)
-		return err
-	}},
+	{"resources", "requests 5m/20Mi, limits 500m/500Mi", "CPU and memory, or {}; compared as a whole",
+		func(c *config, value string) (err error) {
+			c.Resources, err = parseResources(value)
+			return err
+		}},
 	{"node selector", "disk=fast", "", always(func(c *config, value string) { c.NodeSelector = pairs(unlessNone(value)) })},
 	{"annotations", "team=blue", "", always(func(c *config, value string) { c.Annotations = pairs(unlessNone(value)) })},
 	{"node affinity", "large", "prefers nodes with that label, or {}", always(func(c *config, value string) {
-		affinityOf(c).NodeAffinity = unlessAbsent(value, corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: mapItems(value, preferNodes)})
+		terms := mapItems(value, preferNodes)
+		affinityOf(c).NodeAffinity = unlessAbsent(value, corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: terms})
 	})},
 	{"pod affinity", "cache", "prefers pods with that label, or {}", always(func(c *config, value string) {
-		affinityOf(c).PodAffinity = unlessAbsent(value, corev1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: mapItems(value, preferPods)})
+		terms := mapItems(value, preferPods)
+		affinityOf(c).PodAffinity = unlessAbsent(value, corev1.PodAffinity{PreferredDuringSchedulingIgnoredDuringExecution: terms})
 	})},
 	{"pod anti-affinity", "rival", "avoids pods with that label, or {}", always(func(c *config, value string) {
-		affinityOf(c).PodAntiAffinity = unlessAbsent(value, corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: mapItems(value, preferPods)})
+		terms := mapItems(value, preferPods)
+		affinityOf(c).PodAntiAffinity = unlessAbsent(value, corev1.PodAntiAffinity{PreferredDuringSchedulingIgnoredDuringExecution: terms})
 	})},
 }
 
@@ -97,8 +104,16 @@ func preferNodes(key, _ string) corev1.PreferredSchedulingTerm {
 func preferPods(key, _ string) corev1.WeightedPodAffinityTerm {
 	return corev1.WeightedPodAffinityTerm{Weight: 1, PodAffinityTerm: corev1.PodAffinityTerm{
 		TopologyKey:   corev1.LabelHostname,
-		LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: key, Operator: metav1.LabelSelectorOpExists}}},
+		LabelSelector: withLabel(key),
 	}}
+}
+
+func withLabel(key string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: key, Operator: metav1.LabelSelectorOpExists}}}
+}
+
+func localReference(name, _ string) corev1.LocalObjectReference {
+	return corev1.LocalObjectReference{Name: name}
 }
 
 func parseResources(value string) (*corev1.ResourceRequirements, error) {
@@ -229,7 +244,8 @@ func entriesFit(wanted string, actual []string) bool {
 	for _, item := range splitList(wanted) {
 		item, forbidden := strings.CutPrefix(item, "no ")
 		key, _, _ := strings.Cut(item, "=")
-		same := slices.DeleteFunc(slices.Clone(actual), func(entry string) bool { return entry != key && !strings.HasPrefix(entry, key+"=") })
+		hasOtherKey := func(entry string) bool { return entry != key && !strings.HasPrefix(entry, key+"=") }
+		same := slices.DeleteFunc(slices.Clone(actual), hasOtherKey)
 		if forbidden && len(same) > 0 || !forbidden && (len(same) != 1 || !globMatches(item, same[0])) {
 			return false
 		}

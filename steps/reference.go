@@ -46,10 +46,14 @@ func Reference() string {
 		}
 	}
 	page.WriteString("\n## Tables\n\nLists are separated by commas. An empty cell says nothing, and `none` takes a setting away.\n")
-	writeDictionary(&page, "Bundle traits", "The columns after `offering:` and `adds:`, and the rows after `by hand with:`. Pod settings may be used too.", bundleTraits)
-	writeDictionary(&page, "Catalog settings", "`node selector`, `tolerations` and the affinities of the pod settings may be used too.", catalogSettings)
+	writeDictionary(&page, "Bundle traits",
+		"The columns after `offering:` and `adds:`, and the rows after `by hand with:`. Pod settings may be used too.", bundleTraits)
+	writeDictionary(&page, "Catalog settings",
+		"`node selector`, `tolerations` and the affinities of the pod settings may be used too.", catalogSettings)
 	writeDictionary(&page, "Subscription settings", "Pod settings may be used too; they go into `spec.config`.", subscriptionSettings)
-	writeDictionary(&page, "Pod settings", "After `runs with these settings:` each listed entry must be there exactly once, in every container. `no KEY` must be absent, and other entries may be present.", podSettings)
+	writeDictionary(&page, "Pod settings",
+		"After `runs with these settings:` each listed entry must be there exactly once, in every container. "+
+			"`no KEY` must be absent, and other entries may be present.", podSettings)
 	writeDictionary(&page, "Pod facts", "These may also follow `runs with these settings:`.", podFacts)
 	writeDictionary(&page, "OperatorGroup settings", "", groupSettings)
 	writeDictionary(&page, "ServiceAccount settings", "", accountSettings)

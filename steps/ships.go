@@ -34,13 +34,15 @@ func ship(d *draft, item string) error {
 	case "Secret":
 		object = &corev1.Secret{Data: map[string][]byte{"version": []byte(version.String())}}
 	case "Service":
-		object = &corev1.Service{Spec: corev1.ServiceSpec{Selector: nothing.MatchLabels, Ports: []corev1.ServicePort{{Port: 8000 + int32(version.Major)}}}}
+		ports := []corev1.ServicePort{{Port: 8000 + int32(version.Major)}}
+		object = &corev1.Service{Spec: corev1.ServiceSpec{Selector: nothing.MatchLabels, Ports: ports}}
 	case "ServiceAccount":
 		object = &corev1.ServiceAccount{}
 	case "Role":
 		object = &rbacv1.Role{Rules: rules}
 	case "RoleBinding":
-		object = &rbacv1.RoleBinding{RoleRef: roleRef("Role", name), Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: name}}}
+		account := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Name: name}
+		object = &rbacv1.RoleBinding{RoleRef: roleRef("Role", name), Subjects: []rbacv1.Subject{account}}
 	case "PodDisruptionBudget":
 		object = &policyv1.PodDisruptionBudget{Spec: policyv1.PodDisruptionBudgetSpec{Selector: &nothing}}
 	case "NetworkPolicy":

@@ -21,15 +21,20 @@ import (
 var subscriptionSentences = topic{"Subscriptions", []sentence{
 	{"a subscription to {name} is created[ in {names}][ with:]", "a subscription to \"lantern\" is created with:\n| approval | Manual |",
 		"By default it follows the package's default channel in the newest catalog that offers it.", (*scene).subscribe},
-	{"the subscription to {name}[ in {name}] is changed to:", "the subscription to \"lantern\" is changed to:\n| channel | fast |", "", (*scene).changeSubscription},
+	{"the subscription to {name}[ in {name}] is changed to:", "the subscription to \"lantern\" is changed to:\n| channel | fast |", "",
+		(*scene).changeSubscription},
 	{"{bundle} has been installed[ in {names}][ with:]", `"lantern" 1.0.0 has been installed in "north" and "south"`,
 		"Subscribes, starting at that version; approves the plan if it is manual; and waits for the CSV to succeed.", (*scene).install},
-	{"{bundle} is uninstalled[ from {name}]", `"lantern" 1.0.0 is uninstalled`, "Deletes the subscription, and then the CSV.", (*scene).uninstall},
-	{"{object} is (AtLatestKnown|UpgradePending)[ with {version} installed]", `the subscription to "lantern" is AtLatestKnown with 1.0.0 installed`, "", (*scene).subscriptionState},
-	{"{object} follows:", "the subscription to \"lib\" follows:\n| channel | stable |", "A subscription's `catalog`, `channel` or `starting version`.", (*scene).follows},
+	{"{bundle} is uninstalled[ from {name}]", `"lantern" 1.0.0 is uninstalled`,
+		"Deletes the subscription, and then the CSV.", (*scene).uninstall},
+	{"{object} is (AtLatestKnown|UpgradePending)[ with {version} installed]",
+		`the subscription to "lantern" is AtLatestKnown with 1.0.0 installed`, "", (*scene).subscriptionState},
+	{"{object} follows:", "the subscription to \"lib\" follows:\n| channel | stable |",
+		"A subscription's `catalog`, `channel` or `starting version`.", (*scene).follows},
 	{"{object} refers to {object}", `the subscription to "lantern" refers to the install plan for "lantern" 1.0.0`,
 		"A subscription's status names a plan and its generation, or a catalog's names a ConfigMap and its version.", (*scene).refersTo},
-	{"{object} reports the catalogs:", "the subscription to \"lantern\" reports the catalogs:\n| main | healthy |", "All of the scenario's catalogs in status.catalogHealth, as healthy or unhealthy.", (*scene).catalogHealth},
+	{"{object} reports the catalogs:", "the subscription to \"lantern\" reports the catalogs:\n| main | healthy |",
+		"All of the scenario's catalogs in status.catalogHealth, as healthy or unhealthy.", (*scene).catalogHealth},
 }}
 
 type subscription = v1alpha1.Subscription
@@ -37,7 +42,9 @@ type subscription = v1alpha1.Subscription
 var subscriptionSettings = dictionary[*subscription]{
 	{"catalog", "main", "", func(*subscription, string) error { return nil }},
 	{"channel", "fast", "", always(func(s *subscription, value string) { s.Spec.Channel = unlessNone(value) })},
-	{"starting version", "1.0.0", "", always(func(s *subscription, value string) { s.Spec.StartingCSV = fixtures.CSVName(s.Spec.Package, value) })},
+	{"starting version", "1.0.0", "", always(func(s *subscription, value string) {
+		s.Spec.StartingCSV = fixtures.CSVName(s.Spec.Package, value)
+	})},
 	{"approval", "Manual", "Automatic by default", func(s *subscription, value string) error {
 		s.Spec.InstallPlanApproval = v1alpha1.Approval(value)
 		return oneOf(value, string(v1alpha1.ApprovalAutomatic), string(v1alpha1.ApprovalManual))
@@ -209,13 +216,14 @@ func (f *followed) UnmarshalTable(table [][]string) error {
 
 func (s *scene) follows(ref objectRef, wanted followed) world.Check {
 	return each(s, ref, fmt.Sprintf("to follow %v", wanted.settings), func(_ observe.View, sub *subscription) string {
+		spec := sub.Spec
+		actual := settings{"catalog": s.Plain(spec.CatalogSource), "channel": spec.Channel, "starting version": spec.StartingCSV}
 		for name, value := range wanted.settings {
-			actual := map[string]string{"catalog": s.Plain(sub.Spec.CatalogSource), "channel": sub.Spec.Channel, "starting version": sub.Spec.StartingCSV}[name]
 			if name == "starting version" {
 				value = fixtures.CSVName(sub.Spec.Package, value)
 			}
-			if actual != value {
-				return fmt.Sprintf("the %s %q", name, actual)
+			if actual[name] != value {
+				return fmt.Sprintf("the %s %q", name, actual[name])
 			}
 		}
 		return ""
@@ -234,8 +242,9 @@ func (s *scene) refersTo(ref, other objectRef) world.Check {
 		configMap, isConfigMap := others[0].(*corev1.ConfigMap)
 		switch {
 		case isSubscription && isPlan:
-			if named := cmp.Or(sub.Status.InstallPlanRef, &corev1.ObjectReference{}); named.Name != plan.Name || sub.Status.InstallPlanGeneration != plan.Spec.Generation {
-				return fmt.Sprintf("it names %q of generation %d, not %s of generation %d", named.Name, sub.Status.InstallPlanGeneration, plan.Name, plan.Spec.Generation)
+			name, generation := cmp.Or(sub.Status.InstallPlanRef, &corev1.ObjectReference{}).Name, sub.Status.InstallPlanGeneration
+			if wanted := plan.Spec.Generation; name != plan.Name || generation != wanted {
+				return fmt.Sprintf("it names %q of generation %d, not %s of generation %d", name, generation, plan.Name, wanted)
 			}
 			return ""
 		case isCatalog && isConfigMap:

@@ -46,7 +46,9 @@ var bundleTraits = dictionary[*draft]{
 		}
 		return nil
 	}},
-	{"default channel", "stable", "of the package; by default its first", always(func(d *draft, value string) { d.DefaultChannel = value })},
+	{"default channel", "stable", "of the package; by default its first", always(func(d *draft, value string) {
+		d.DefaultChannel = value
+	})},
 	{"replaces", "0.9.0", "", always(func(d *draft, value string) { d.CSV.Spec.Replaces = fixtures.CSVName(d.Package, value) })},
 	{"skips", "0.8.0, 0.9.0", "", eachItem(always(func(d *draft, item string) {
 		d.CSV.Spec.Skips = append(d.CSV.Spec.Skips, fixtures.CSVName(d.Package, item))
@@ -63,7 +65,9 @@ var bundleTraits = dictionary[*draft]{
 		d.CSV.Spec.Icon = []v1alpha1.Icon{{Data: base64.StdEncoding.EncodeToString([]byte(value)), MediaType: iconMediaType}}
 	})},
 
-	{"provides", "Widget, Gadget/v2", "owned APIs, with their CRDs; v1 by default", eachItem(always(func(d *draft, item string) { d.Provide(d.unique.api(item)) }))},
+	{"provides", "Widget, Gadget/v2", "owned APIs, with their CRDs; v1 by default", eachItem(always(func(d *draft, item string) {
+		d.Provide(d.unique.api(item))
+	}))},
 	{"crd versions", "v1alpha1 not served, v1", "of each provided CRD; the last is stored", always(setCRDVersions)},
 	{"size type", "string", "of the CRDs' one field; integer by default", always(func(d *draft, value string) {
 		d.eachCRDVersion(func(v *apiextensionsv1.CustomResourceDefinitionVersion) {
@@ -81,12 +85,15 @@ var bundleTraits = dictionary[*draft]{
 	})},
 	{"label", "logging", "olm.label", eachItem(labelProperty("olm.label"))},
 	{"requires label", "logging", "olm.label.required", eachItem(labelProperty("olm.label.required"))},
-	{"property", "certified", "types of property, for a constraint to ask for", eachItem(always(func(d *draft, item string) { d.AddProperty(d.unique(item), true) }))},
-	{"constraint", "all(package lib <2.0.0, not(api Gadget))", "olm.constraint: api, package, property (by CEL), all, any, not", func(d *draft, value string) error {
-		constraint, err := parseConstraint(d.unique, value)
-		d.AddProperty(constraints.OLMConstraintType, constraint)
-		return err
-	}},
+	{"property", "certified", "types of property, for a constraint to ask for", eachItem(always(func(d *draft, item string) {
+		d.AddProperty(d.unique(item), true)
+	}))},
+	{"constraint", "all(package lib <2.0.0, not(api Gadget))", "olm.constraint: api, package, property (by CEL), all, any, not",
+		func(d *draft, value string) error {
+			constraint, err := parseConstraint(d.unique, value)
+			d.AddProperty(constraints.OLMConstraintType, constraint)
+			return err
+		}},
 	{"min kube version", "1.30.0", "", always(func(d *draft, value string) { d.CSV.Spec.MinKubeVersion = value })},
 	{"native api", "Widget", "", always(func(d *draft, value string) {
 		d.CSV.Spec.NativeAPIs = []metav1.GroupVersionKind{metav1.GroupVersionKind(d.unique.api(value))}
@@ -124,10 +131,13 @@ var bundleTraits = dictionary[*draft]{
 		})
 		return oneOf(value, "yes")
 	}},
-	{"permissions", "get configmaps, list deployments.apps", "of a ServiceAccount named after the package", func(d *draft, value string) error {
-		return d.permit(&d.Strategy().Permissions, value)
+	{"permissions", "get configmaps, list deployments.apps", "of a ServiceAccount named after the package",
+		func(d *draft, value string) error {
+			return d.permit(&d.Strategy().Permissions, value)
+		}},
+	{"cluster permissions", "list nodes", "", func(d *draft, value string) error {
+		return d.permit(&d.Strategy().ClusterPermissions, value)
 	}},
-	{"cluster permissions", "list nodes", "", func(d *draft, value string) error { return d.permit(&d.Strategy().ClusterPermissions, value) }},
 
 	{"webhooks", "validating, mutating, conversion", "served by the first Deployment", eachItem(addWebhook)},
 	{"webhook port", "8443", "443 by default", counted(func(d *draft, n int32) {
@@ -239,13 +249,12 @@ func padCRDs(d *draft, value string) error {
 // shipConversion writes what generated bundles have: a Service that OLM is to replace with its own.
 func shipConversion(d *draft, value string) error {
 	for _, crd := range d.CRDs {
+		service := &apiextensionsv1.ServiceReference{Namespace: d.unique("system"), Name: "webhook-service", Path: new("/convert")}
 		crd.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{
 			Strategy: apiextensionsv1.WebhookConverter,
 			Webhook: &apiextensionsv1.WebhookConversion{
 				ConversionReviewVersions: []string{"v1"},
-				ClientConfig: &apiextensionsv1.WebhookClientConfig{
-					Service: &apiextensionsv1.ServiceReference{Namespace: d.unique("system"), Name: "webhook-service", Path: new("/convert")},
-				},
+				ClientConfig:             &apiextensionsv1.WebhookClientConfig{Service: service},
 			},
 		}
 	}

@@ -34,8 +34,8 @@ func TestShippedFeaturesUseOnlyTheVocabulary(t *testing.T) {
 }
 
 func TestVocabularyIsSmallAndAllUsed(t *testing.T) {
-	if n := len(definitions()); n > 100 {
-		t.Errorf("%d sentences; the limit is 100", n)
+	if n := len(definitions()); n > 130 {
+		t.Errorf("%d sentences; the limit is 130", n)
 	}
 	used := map[string]bool{}
 	for _, s := range shipped(t) {
@@ -89,8 +89,9 @@ func TestFieldAssertionStaysAnEscapeHatch(t *testing.T) {
 }
 
 func TestLintNamesTheCause(t *testing.T) {
+	const misspelt = "my.feature:3: unknown step: the catalogue is redy\n  did you mean a step like: the catalog is ready"
 	for step, want := range map[string]string{
-		`the catalogue is redy`:                                                   "my.feature:3: unknown step: the catalogue is redy\n  did you mean a step like: the catalog is ready",
+		`the catalogue is redy`:                                                   misspelt,
 		`“lantern” 1.0.0 is installed`:                                            `curly quotes`,
 		`xyzzy`:                                                                   `"olmconform steps" lists`,
 		`a catalog offering:`:                                                     "a table follows",

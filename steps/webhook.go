@@ -24,12 +24,17 @@ import (
 )
 
 var webhookSentences = topic{"Webhooks and certificates", []sentence{
-	{"the (validating|mutating) webhook of {name} (intercepts|ignores) requests in {name}", `the validating webhook of "lantern" intercepts requests in "north"`,
+	{"the (validating|mutating) webhook of {name} (intercepts|ignores) requests in {name}",
+		`the validating webhook of "lantern" intercepts requests in "north"`,
 		"Sends a dry-run request there, which the operator's pod refuses or marks.", (*scene).intercepts},
-	{"{object} calls the Service {name} on port {number}", `the validating webhook of "lantern" calls the Service "lantern-service" on port 443`, "And the Service has that port.", (*scene).callsService},
-	{"{object} trusts the certificate in {object}", `the validating webhook of "lantern" trusts the certificate in the Secret "lantern-service-cert"`,
+	{"{object} calls the Service {name} on port {number}",
+		`the validating webhook of "lantern" calls the Service "lantern-service" on port 443`, "And the Service has that port.",
+		(*scene).callsService},
+	{"{object} trusts the certificate in {object}",
+		`the validating webhook of "lantern" trusts the certificate in the Secret "lantern-service-cert"`,
 		"For a webhook or an APIService: the certificate is valid now, for the Service's name, under the caBundle.", (*scene).trusts},
-	{"the certificate in {object} expires", `the certificate in the Secret "lantern-service-cert" expires`, "Puts an expired one in its place.", (*scene).expire},
+	{"the certificate in {object} expires", `the certificate in the Secret "lantern-service-cert" expires`,
+		"Puts an expired one in its place.", (*scene).expire},
 }}
 
 // probeLabel confines a fixture's webhooks to the suite's own requests, so that a broken one harms nothing.
@@ -143,7 +148,8 @@ func (s *scene) callsService(ref objectRef, service string, port int) world.Chec
 		}
 		return ""
 	})
-	return all(calls, each(s, named("Service", service, ""), fmt.Sprintf("to have the port %d", port), func(_ observe.View, found *corev1.Service) string {
+	wanted := fmt.Sprintf("to have the port %d", port)
+	return all(calls, each(s, named("Service", service, ""), wanted, func(_ observe.View, found *corev1.Service) string {
 		if slices.ContainsFunc(found.Spec.Ports, func(p corev1.ServicePort) bool { return int(p.Port) == port }) {
 			return ""
 		}
@@ -181,13 +187,15 @@ func (e endpoint) verify(certificate []byte) error {
 		return err
 	}
 	// A certificate made this second is valid, even by a cluster whose clock is a little ahead.
-	_, err = chain[0].Verify(x509.VerifyOptions{Roots: roots, DNSName: e.service + "." + e.namespace + ".svc", CurrentTime: time.Now().Add(time.Minute)})
+	soon := time.Now().Add(time.Minute)
+	_, err = chain[0].Verify(x509.VerifyOptions{Roots: roots, DNSName: e.service + "." + e.namespace + ".svc", CurrentTime: soon})
 	return err
 }
 
 func (s *scene) expire(ctx context.Context, ref objectRef) error {
 	// It is valid from an hour ago.
-	certificate, key, err := cert.GenerateSelfSignedCertKeyWithOptions(cert.SelfSignedCertKeyOptions{Host: "expired.test", MaxAge: time.Minute})
+	expired := cert.SelfSignedCertKeyOptions{Host: "expired.test", MaxAge: time.Minute}
+	certificate, key, err := cert.GenerateSelfSignedCertKeyWithOptions(expired)
 	if err != nil {
 		return err
 	}
