@@ -18,15 +18,17 @@ import (
 
 var catalogSentences = topic{"Making catalogs", []sentence{
 	{"a/an[ {kind}] catalog[ {name}][ in {name}][ with priority {number}] offering:",
-		"a global bundle-image catalog offering:\n| package | version | replaces |\n| lantern | 1.0.0   |          |\n| lantern | 1.1.0   | 1.0.0    |",
-		"Creates an image catalog with its bundles inline, and waits until it is ready. {kind} is any of: `global`; `bundle-image` (bundles are " +
-			"images of their own); `polled`; `unpublished` (its image is missing, so nothing is waited for); `configmap` or `internal`; " +
-			"`labelled` (its ConfigMap has olm.managed=true).", (*scene).offerCatalog},
+		"a global bundle-image catalog offering:\n" +
+			"| package | version | replaces |\n| lantern | 1.0.0   |          |\n| lantern | 1.1.0   | 1.0.0    |",
+		"Creates an image catalog with its bundles inline, and waits until it is ready. {kind} is any of: `global`; " +
+			"`bundle-image` (bundles are images of their own); `polled`; `unpublished` (its image is missing, so nothing is " +
+			"waited for); `configmap` or `internal`; `labelled` (its ConfigMap has olm.managed=true).", (*scene).offerCatalog},
 	{"the catalog[ {name}] adds:", "the catalog adds:\n| package | version | replaces |\n| lantern | 1.2.0   | 1.1.0    |",
 		"Edits the ConfigMap's data, publishes to a polled catalog's tag, or points the catalog at a new image.", (*scene).addToCatalog},
 	{"the catalog[ {name}] is (created with|changed to):", "the catalog is created with:\n| poll interval | 3s |",
 		`A catalog made this way offers "lantern" 1.0.0, and nothing is waited for.`, (*scene).configureCatalog},
-	{"the image of {object} is published", `the image of the catalog is published`, "For an unpublished catalog, or a bundle with the flaw `missing image`.", (*scene).publishWithheld},
+	{"the image of {object} is published", `the image of the catalog is published`,
+		"For an unpublished catalog, or a bundle with the flaw `missing image`.", (*scene).publishWithheld},
 }}
 
 // offers is a table of bundles, a trait in each column.
@@ -192,10 +194,7 @@ var catalogSettings = dictionary[*catalogFixture]{
 	{"type", "configmap", "spec.sourceType, valid or not; grpc by default", always(func(c *catalogFixture, value string) {
 		c.source.Spec.SourceType = v1alpha1.SourceType(value)
 	})},
-	{"source", "private image", "image (the default), private image, image by digest, ConfigMap, missing ConfigMap or none", func(c *catalogFixture, value string) error {
-		c.contentIn = value
-		return oneOf(value, publicImage, privateImage, imageByDigest, inConfigMap, missingConfigMap, none)
-	}},
+	{"source", "private image", "image (the default), private image, image by digest, ConfigMap, missing ConfigMap or none", keepContentIn},
 	{"address of", "elsewhere", "another catalog, whose Service is this one's spec.address", always(func(c *catalogFixture, value string) {
 		c.contentIn, c.addressOf = none, value
 	})},
@@ -208,11 +207,18 @@ var catalogSettings = dictionary[*catalogFixture]{
 		c.source.Spec.Secrets = mapItems(value, func(name, _ string) string { return strings.Trim(name, `"`) })
 	})},
 	{"display name", "Night lights", "", always(func(c *catalogFixture, value string) { c.source.Spec.DisplayName = value })},
-	{"priority class", "system-cluster-critical", "", always(func(c *catalogFixture, value string) { c.podConfig().PriorityClassName = &value })},
+	{"priority class", "system-cluster-critical", "", always(func(c *catalogFixture, value string) {
+		c.podConfig().PriorityClassName = &value
+	})},
 	{"security context", "restricted", "restricted or legacy", func(c *catalogFixture, value string) error {
 		c.podConfig().SecurityContextConfig = v1alpha1.SecurityConfig(value)
 		return oneOf(value, string(v1alpha1.Restricted), string(v1alpha1.Legacy))
 	}},
+}
+
+func keepContentIn(c *catalogFixture, place string) error {
+	c.contentIn = place
+	return oneOf(place, publicImage, privateImage, imageByDigest, inConfigMap, missingConfigMap, none)
 }
 
 // catalogTable is a table of catalog settings.
@@ -257,7 +263,8 @@ func (s *scene) configureCatalog(ctx context.Context, name, how string, table ca
 		if err != nil {
 			return err
 		}
-		c.bundles, c.source.Spec.Address = other.bundles, fmt.Sprintf("%s.%s.svc:%d", other.serviceName(), other.source.Namespace, registryPort)
+		c.bundles = other.bundles
+		c.source.Spec.Address = fmt.Sprintf("%s.%s.svc:%d", other.serviceName(), other.source.Namespace, registryPort)
 	}
 	return save(ctx, c)
 }

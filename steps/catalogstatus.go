@@ -22,10 +22,14 @@ import (
 )
 
 var catalogStatusSentences = topic{"Catalogs at work", []sentence{
-	{"{object} is (ready|not ready)", `the catalog is ready`, "For a catalog, its connection state; for a pod, its condition.", (*scene).readiness},
-	{"{object} reports (no problem|the problem)[ {word}]", `the catalog reports the problem SpecInvalidError`, "A catalog's status.reason, which comes with a message.", (*scene).catalogProblem},
-	{"{object} is served at {name}", `the catalog is served at "main.home.svc:50051"`, "By both status.connectionState and status.registryService.", (*scene).servedAt},
-	{"the catalog[ {name}] serves {bundle}", `the catalog serves "lantern" 1.0.0`, "Asks the catalog's Service over gRPC; the bundle must be the head of its default channel.", (*scene).serves},
+	{"{object} is (ready|not ready)", `the catalog is ready`,
+		"For a catalog, its connection state; for a pod, its condition.", (*scene).readiness},
+	{"{object} reports (no problem|the problem)[ {word}]", `the catalog reports the problem SpecInvalidError`,
+		"A catalog's status.reason, which comes with a message.", (*scene).catalogProblem},
+	{"{object} is served at {name}", `the catalog is served at "main.home.svc:50051"`,
+		"By both status.connectionState and status.registryService.", (*scene).servedAt},
+	{"the catalog[ {name}] serves {bundle}", `the catalog serves "lantern" 1.0.0`,
+		"Asks the catalog's Service over gRPC; the bundle must be the head of its default channel.", (*scene).serves},
 }}
 
 func (s *scene) readiness(ref objectRef, state string) world.Check {
@@ -56,7 +60,8 @@ func (s *scene) servedAt(ref objectRef, address string) world.Check {
 		case service == nil || connection == nil:
 			return "no registryService, or no connectionState"
 		case service.Protocol != "grpc" || s.Plain(service.Address()) != address || s.Plain(connection.Address) != address:
-			return fmt.Sprintf("the service is %s at %s, and the connection is to %s", service.Protocol, service.Address(), connection.Address)
+			served := service.Protocol + " at " + service.Address()
+			return fmt.Sprintf("the service is %s, and the connection is to %s", served, connection.Address)
 		}
 		return ""
 	})
@@ -102,14 +107,15 @@ func askRegistry(ctx context.Context, connection *grpc.ClientConn, pkg, head str
 	if err != nil {
 		return fmt.Errorf("GetPackage: %w", err)
 	}
-	bundle, err := registry.GetBundleForChannel(ctx, &registryapi.GetBundleInChannelRequest{PkgName: pkg, ChannelName: found.GetDefaultChannelName()})
+	defaultChannel := &registryapi.GetBundleInChannelRequest{PkgName: pkg, ChannelName: found.GetDefaultChannelName()}
+	bundle, err := registry.GetBundleForChannel(ctx, defaultChannel) //nolint:staticcheck // Deprecated, yet package servers call it.
 	if bundle.GetCsvName() != head {
 		return errors.Join(fmt.Errorf("GetBundleForChannel gives %q", bundle.GetCsvName()), err)
 	}
 	return nil
 }
 
-func receiveAll[T any](stream grpc.ServerStreamingClient[T], err error) ([]*T, error) {
+func receiveAll[T any](stream interface{ Recv() (*T, error) }, err error) ([]*T, error) {
 	var received []*T
 	for err == nil {
 		var message *T

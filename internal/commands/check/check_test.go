@@ -117,7 +117,7 @@ func TestBundlesBrokenOnPurpose(t *testing.T) {
 		"lone/install/lantern.v2.0.0-OwnNamespace":                 `^passed.*a stand-in CRD`,
 		"future/install/lantern.v2.0.0-OwnNamespace":               `^skipped.*not checkable: .* needs Kubernetes 9.0.0`,
 		"unmet/install/lantern.v2.0.0-OwnNamespace":                `^failed.*does not resolve.*matches`,
-		"stranded/valid/catalog":                                   `^failed.*lantern.v1.0.0.*stranded`,
+		"stranded/valid/catalog":                                   `(?s)^failed.*multiple channel heads.*lantern.v1.0.0`,
 		"crd-missing/valid/lantern.v2.0.0":                         `^failed.*owns the CRD wicks.example.com`,
 		"version-dropped/upgrade/lantern.v1.0.0-to-lantern.v2.0.0": `^failed.*InstallPlan failed.*wicks.example.com.*v1`,
 		"lone/guarantees/lantern.v2.0.0":                           `^passed`,

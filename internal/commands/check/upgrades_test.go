@@ -28,7 +28,7 @@ func graph(entries ...catalog.ChannelEntry) (*catalog.Package, []*content.Bundle
 			Name: entries[i].Name, Version: semver.Version{Major: uint64(i + 1)}, Manifests: &content.Manifests{CSV: csv},
 		})
 	}
-	channel := &catalog.Channel{ChannelDoc: catalog.ChannelDoc{Entries: entries}, Head: fmt.Sprint(len(entries))}
+	channel := &catalog.Channel{Entries: entries, Head: fmt.Sprint(len(entries))}
 	return &catalog.Package{Channels: map[string]*catalog.Channel{"stable": channel}}, bundles
 }
 

@@ -1,9 +1,16 @@
 package catalog
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/blang/semver/v4"
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+	"github.com/operator-framework/operator-registry/alpha/model"
+	"github.com/operator-framework/operator-registry/alpha/property"
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 
 	"github.com/olmconform/olmconform/internal/olm/manifest"
 )
@@ -29,11 +36,11 @@ type PackageChannel struct {
 }
 
 // Doc returns the package's document. As for opm, a lone channel is the default one, whatever defaultChannel says.
-func (m PackageManifest) Doc() PackageDoc {
+func (m PackageManifest) Doc() declcfg.Package {
 	if len(m.Channels) == 1 {
 		m.DefaultChannel = m.Channels[0].Name
 	}
-	return PackageDoc{Schema: SchemaPackage, Name: m.PackageName, DefaultChannel: m.DefaultChannel}
+	return declcfg.Package{Schema: declcfg.SchemaPackage, Name: m.PackageName, DefaultChannel: m.DefaultChannel}
 }
 
 // Entries follows the replacements back from the channel's head, then adds the CSVs that are only
@@ -70,7 +77,8 @@ type configMap struct {
 	crdJSON []json.RawMessage
 }
 
-// FromConfigMap loads a ConfigMap catalog. Its bundles are inline, with their manifests whole.
+// FromConfigMap loads a ConfigMap catalog. Its bundles are inline, with their manifests whole. As upstream's
+// server does, it takes upgrade graphs and versions that a file-based catalog would be refused for.
 func FromConfigMap(data map[string]string) (*Catalog, error) {
 	content, err := indexConfigMap(data)
 	if err != nil {
@@ -80,17 +88,29 @@ func FromConfigMap(data map[string]string) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Catalog{Packages: map[string]*Package{}}
+	all := model.Model{}
 	for _, declared := range packages {
-		if err := c.addPackage(declared.Doc()); err != nil {
-			return nil, err
+		if declared.PackageName == "" || all[declared.PackageName] != nil {
+			return nil, fmt.Errorf("package name %q is empty or used twice", declared.PackageName)
 		}
-		if err := c.inPackage(declared.PackageName, func(p *Package) error { return content.fill(p, declared) }); err != nil {
-			return nil, err
+		if all[declared.PackageName], err = content.newPackage(declared); err != nil {
+			return nil, fmt.Errorf("package %q: %w", declared.PackageName, err)
+		}
+	}
+	c, err := index(all)
+	if err != nil {
+		return nil, err
+	}
+	// Unlike a file-based catalog, this kind serves required APIs as dependencies only.
+	for _, p := range c.Packages {
+		for _, b := range p.Bundles {
+			b.API.Properties = slices.DeleteFunc(b.API.Properties, isRequiredAPI)
 		}
 	}
 	return c, nil
 }
+
+func isRequiredAPI(p *registryapi.Property) bool { return p.Type == property.TypeGVKRequired }
 
 func indexConfigMap(data map[string]string) (*configMap, error) {
 	m := &configMap{csvs: map[string]CSV{}, csvJSON: map[string]json.RawMessage{}, crdOf: map[API]int{}}
@@ -139,55 +159,54 @@ func readList[T any](data map[string]string, key string) (items []T, raw []json.
 	return items, raw, err
 }
 
-func (m *configMap) fill(p *Package, declared PackageManifest) error {
-	for _, channel := range declared.Channels {
-		if p.Channels[channel.Name] != nil {
-			return fmt.Errorf("channel name %q is used twice", channel.Name)
+func (m *configMap) newPackage(declared PackageManifest) (*model.Package, error) {
+	p := &model.Package{Name: declared.PackageName, Channels: map[string]*model.Channel{}}
+	for _, listed := range declared.Channels {
+		if p.Channels[listed.Name] != nil {
+			return nil, fmt.Errorf("channel name %q is used twice", listed.Name)
 		}
-		entries, err := channel.Entries(m.csvs)
+		entries, err := listed.Entries(m.csvs)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		doc := ChannelDoc{Schema: SchemaChannel, Package: p.Name, Name: channel.Name, Entries: entries}
-		p.Channels[channel.Name] = &Channel{ChannelDoc: doc, Head: channel.CurrentCSV}
+		channel := &model.Channel{Package: p, Name: listed.Name, Bundles: map[string]*model.Bundle{}}
 		for _, entry := range entries {
-			if p.Bundles[entry.Name] != nil {
-				continue
-			}
-			if err := m.addBundle(p, entry.Name); err != nil {
-				return err
+			if channel.Bundles[entry.Name], err = m.newBundle(channel, entry); err != nil {
+				return nil, err
 			}
 		}
+		p.Channels[channel.Name] = channel
 	}
-	return p.validate()
+	defaultChannel := declared.Doc().DefaultChannel
+	if p.DefaultChannel = p.Channels[defaultChannel]; p.DefaultChannel == nil {
+		return nil, fmt.Errorf("the default channel %q is not one of its channels", defaultChannel)
+	}
+	return p, nil
 }
 
-func (m *configMap) addBundle(p *Package, name string) error {
-	csv := m.csvs[name]
-	objects := []Property{NewProperty(PropertyBundleObject, Object{m.csvJSON[name]})}
+func (m *configMap) newBundle(channel *model.Channel, entry ChannelEntry) (*model.Bundle, error) {
+	csv, csvJSON := m.csvs[entry.Name], string(m.csvJSON[entry.Name])
+	b := &model.Bundle{
+		Package: channel.Package, Channel: channel, CsvJSON: csvJSON, Objects: []string{csvJSON},
+		Name: entry.Name, Replaces: entry.Replaces, Skips: entry.Skips, SkipRange: entry.SkipRange,
+	}
 	var crds []CRD
-	added := map[int]bool{}
 	for _, api := range csv.OwnedCRDs() {
 		i, found := m.crdOf[api]
 		if !found {
-			return fmt.Errorf("%s owns the CRD %s (%s, %s), which %s lacks", name, api.Name, api.Kind, api.Version, KeyCRDs)
+			return nil, fmt.Errorf("%s owns the CRD %s (%s, %s), which %s lacks", b.Name, api.Name, api.Kind, api.Version, KeyCRDs)
 		}
-		if !added[i] {
-			crds, added[i] = append(crds, m.crds[i]), true
-			objects = append(objects, NewProperty(PropertyBundleObject, Object{m.crdJSON[i]}))
+		if crdJSON := string(m.crdJSON[i]); !slices.Contains(b.Objects, crdJSON) {
+			crds, b.Objects = append(crds, m.crds[i]), append(b.Objects, crdJSON)
 		}
 	}
-	properties, err := csv.Properties(p.Name, crds)
+	properties, err := csv.Properties(channel.Package.Name, crds)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	doc := BundleDoc{Schema: SchemaBundle, Package: p.Name, Name: name, Properties: slices.Concat(properties, objects)}
-	if err := p.addBundle(doc); err != nil {
-		return err
+	b.Properties = append(properties, csv.Requirements()...)
+	if b.Version, err = semver.Parse(cmp.Or(csv.Spec.Version, "0.0.0")); err != nil {
+		return nil, fmt.Errorf("%s: version %q: %w", b.Name, csv.Spec.Version, err)
 	}
-	// Unlike a file-based catalog, this kind serves required APIs as dependencies only.
-	for _, api := range csv.RequiredAPIs() {
-		p.Bundles[name].require(api.GVK)
-	}
-	return nil
+	return b, nil
 }

@@ -47,7 +47,7 @@ func TestFromConfigMap(t *testing.T) {
 	assert.Equal(t, "stable", p.DefaultChannel)
 	assert.Equal(t, "v3", p.Channels["stable"].Head)
 	assert.Equal(t, []catalog.ChannelEntry{
-		{Name: "v3", Replaces: "v1", Skips: []string{"v2", "never-published"}, SkipRange: "<3.0.0"}, {Name: "v1"}, {Name: "v2"},
+		{Name: "v1"}, {Name: "v2"}, {Name: "v3", Replaces: "v1", Skips: []string{"v2", "never-published"}, SkipRange: "<3.0.0"},
 	}, p.Channels["stable"].Entries)
 
 	served := p.Bundles["v3"].API

@@ -8,7 +8,14 @@ import (
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/property"
 )
+
+// PropertyPackageRequired is the type of the property whose value is a PackageRange.
+const PropertyPackageRequired = property.TypePackageRequired
+
+// PackageRange is a package that a bundle requires.
+type PackageRange = property.PackageRequired
 
 // CSV is the part of a ClusterServiceVersion that a catalog is built from. A catalog serves CSVs
 // that the full type would refuse, and so leaves them for OLM to judge.
@@ -33,7 +40,7 @@ type apiLists struct {
 
 // API is a CRD or an API service that a CSV owns or requires.
 type API struct {
-	GVK
+	property.GVK
 	Name string `json:"name"`
 }
 
@@ -54,7 +61,8 @@ type CRD struct {
 
 // APIs returns one API for each version of the CRD.
 func (c CRD) APIs() []API {
-	api := API{GVK{c.Spec.Group, c.Spec.Names.Kind, c.Spec.Version}, c.Spec.Names.Plural + "." + c.Spec.Group}
+	gvk := property.GVK{Group: c.Spec.Group, Kind: c.Spec.Names.Kind, Version: c.Spec.Version}
+	api := API{GVK: gvk, Name: c.Spec.Names.Plural + "." + c.Spec.Group}
 	if len(c.Spec.Versions) == 0 {
 		return []API{api}
 	}
@@ -77,9 +85,13 @@ func (c CSV) Entry() ChannelEntry {
 // OwnedCRDs returns the CRDs that the CSV owns.
 func (c CSV) OwnedCRDs() []API { return withGroups(c.Spec.CRDs.Owned) }
 
-// RequiredAPIs returns the CRDs and API services that the CSV requires.
-func (c CSV) RequiredAPIs() []API {
-	return append(withGroups(c.Spec.CRDs.Required), c.Spec.APIServices.Required...)
+// Requirements returns a property for each CRD and API service that the CSV requires.
+func (c CSV) Requirements() []property.Property {
+	var required []property.Property
+	for _, api := range append(withGroups(c.Spec.CRDs.Required), c.Spec.APIServices.Required...) {
+		required = append(required, property.MustBuildGVKRequired(api.Group, api.Version, api.Kind))
+	}
+	return required
 }
 
 func withGroups(crds []API) []API {
@@ -92,23 +104,22 @@ func withGroups(crds []API) []API {
 
 // Properties returns the CSV's package and version, the APIs that it and its bundle's CRDs provide,
 // and whatever its olm.properties annotation declares.
-func (c CSV) Properties(packageName string, crds []CRD) ([]Property, error) {
-	var properties []Property
+func (c CSV) Properties(packageName string, crds []CRD) ([]property.Property, error) {
+	var properties []property.Property
 	if declared, ok := c.Metadata.Annotations["olm.properties"]; ok {
 		if err := json.Unmarshal([]byte(declared), &properties); err != nil {
 			return nil, fmt.Errorf("%s: annotation olm.properties: %w", c.Metadata.Name, err)
 		}
 	}
-	if !slices.ContainsFunc(properties, func(p Property) bool { return p.Type == PropertyPackage }) {
-		version := cmp.Or(c.Spec.Version, "0.0.0")
-		properties = append(properties, NewProperty(PropertyPackage, PackageVersion{packageName, version}))
+	if !slices.ContainsFunc(properties, func(p property.Property) bool { return p.Type == property.TypePackage }) {
+		properties = append(properties, property.MustBuildPackage(packageName, cmp.Or(c.Spec.Version, "0.0.0")))
 	}
 	provided := slices.Clone(c.Spec.APIServices.Owned)
 	for _, crd := range crds {
 		provided = append(provided, crd.APIs()...)
 	}
 	for _, api := range provided {
-		properties = append(properties, NewProperty(PropertyGVK, api.GVK))
+		properties = append(properties, property.MustBuild(&api.GVK))
 	}
 	return properties, nil
 }

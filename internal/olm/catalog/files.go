@@ -1,12 +1,16 @@
 package catalog
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"strings"
+	"testing/fstest"
 
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
 	ignore "github.com/sabhiram/go-gitignore"
 
 	"github.com/olmconform/olmconform/internal/olm/manifest"
@@ -28,8 +32,8 @@ func LoadFS(fsys fs.FS) (*Catalog, error) {
 
 // ReadFS reads every file of a file-based catalog, but for hidden ones and those that an
 // .indexignore excludes.
-func ReadFS(fsys fs.FS) (Documents, error) {
-	var documents Documents
+func ReadFS(fsys fs.FS) (declcfg.DeclarativeConfig, error) {
+	var documents declcfg.DeclarativeConfig
 	rules := map[string]*ignore.GitIgnore{}
 	err := fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := name != "." && strings.HasPrefix(path.Base(name), ".")
@@ -44,13 +48,20 @@ func ReadFS(fsys fs.FS) (Documents, error) {
 		case hidden || ignored(rules, name):
 			return nil
 		}
-		err = documents.AddFile(fsys, name)
+		err = AddFile(&documents, fsys, name)
 		if err != nil && !manifest.HasExtension(name) {
 			return fmt.Errorf("%w (if the file is no part of the catalog, list it in %s)", err, ignoreFile)
 		}
 		return err
 	})
 	return documents, err
+}
+
+// WriteFS returns the files of a catalog with the given documents, valid or not.
+func WriteFS(documents declcfg.DeclarativeConfig) (fs.FS, error) {
+	var stream bytes.Buffer
+	err := declcfg.WriteJSON(documents, &stream)
+	return fstest.MapFS{"catalog.json": {Data: stream.Bytes(), Mode: 0o644}}, err
 }
 
 func readIgnoreFile(fsys fs.FS, dir string) (*ignore.GitIgnore, error) {
@@ -72,8 +83,8 @@ func ignored(rules map[string]*ignore.GitIgnore, name string) bool {
 	return false
 }
 
-// AddFile adds the documents of one file. Those of unknown schemas are left out.
-func (d *Documents) AddFile(fsys fs.FS, name string) error {
+// AddFile adds the documents of one file. Its errors give the line, which those of declcfg do not.
+func AddFile(to *declcfg.DeclarativeConfig, fsys fs.FS, name string) error {
 	documents, err := manifest.ReadFile(fsys, name)
 	if err != nil {
 		return err
@@ -85,28 +96,21 @@ func (d *Documents) AddFile(fsys fs.FS, name string) error {
 		if err := document.Decode(&meta); err != nil {
 			return err
 		}
-		switch meta.Schema {
-		case "":
-			err = document.Errorf("the document has no schema")
-		case SchemaPackage:
-			err = decodeOnto(&d.Packages, document)
-		case SchemaChannel:
-			err = decodeOnto(&d.Channels, document)
-		case SchemaBundle:
-			err = decodeOnto(&d.Bundles, document)
-		case SchemaDeprecations:
-			err = decodeOnto(&d.Deprecations, document)
+		if meta.Schema == "" {
+			return document.Errorf("the document has no schema")
 		}
+		loaded, err := declcfg.LoadSlice([]*declcfg.Meta{{Schema: meta.Schema, Blob: document.JSON}})
 		if err != nil {
-			return err
+			return cmp.Or(document.Decode(newDocument(meta.Schema)), document.Errorf("%w", err))
 		}
+		to.Merge(loaded)
 	}
 	return nil
 }
 
-func decodeOnto[T any](list *[]T, document manifest.Document) error {
-	var item T
-	err := document.Decode(&item)
-	*list = append(*list, item)
-	return err
+func newDocument(schema string) any {
+	return map[string]any{
+		declcfg.SchemaPackage: new(declcfg.Package), declcfg.SchemaChannel: new(declcfg.Channel),
+		declcfg.SchemaBundle: new(declcfg.Bundle), declcfg.SchemaDeprecation: new(declcfg.Deprecation),
+	}[schema]
 }

@@ -2,19 +2,24 @@ package catalog_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
-	"math/rand"
 	"strings"
 	"testing"
 	"testing/fstest"
-	"testing/quick"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // The command line is parsed later, and wins.
+	m.Run()
+}
 
 // lantern returns a catalog whose one channel has the given entries, and a bundle for each version.
 func lantern(entries string, versions ...int) string {
@@ -47,22 +52,22 @@ func TestHead(t *testing.T) {
 func TestFaultsAreNamed(t *testing.T) {
 	one := lantern("{name: v1}", 1)
 	for _, test := range []struct{ text, want string }{
-		{lantern("{name: v1}, {name: v2, replaces: v0}", 1, 2), `nothing replaces or skips ["v1" "v2"]`},
-		{lantern("{name: v1}, {name: v2, skipRange: <2.0.0}", 1, 2), "stranded"},
-		{lantern("{name: v1}, {name: v2, replaces: v1}, {name: v3, skips: [v2]}", 1, 2, 3), `["v1"] are stranded`},
-		{lantern("{name: v1, replaces: v2}, {name: v2, replaces: v1}", 1, 2), "no head"},
+		{lantern("{name: v1}, {name: v2, replaces: v0}", 1, 2), "multiple channel heads found in graph: v1, v2"},
+		{lantern("{name: v1}, {name: v2, skipRange: <2.0.0}", 1, 2), "multiple channel heads"},
+		{lantern("{name: v1}, {name: v2, replaces: v1}, {name: v3, skips: [v2]}", 1, 2, 3), "stranded bundles: v1"},
+		{lantern("{name: v1, replaces: v2}, {name: v2, replaces: v1}", 1, 2), "no channel head"},
 		{lantern("{name: v1, replaces: v2}, {name: v2, replaces: v1}, {name: v3, replaces: v2}", 1, 2, 3), "cycle"},
-		{lantern("{name: v1}, {name: v1}", 1), "listed twice"},
-		{lantern("{name: v1}, {name: v2, replaces: v1}", 1), `entry "v2"`},
+		{lantern("{name: v1}, {name: v1}", 1), `duplicate entry "v1"`},
+		{lantern("{name: v1}, {name: v2, replaces: v1}", 1), "for olm.channel entries [v2]"},
 		{lantern("{name: v1, skipRange: soon}", 1), `skipRange "soon"`},
-		{lantern("{name: v1}", 1, 2), `["v2"] are in no channel`},
-		{lantern("{name: v1}", 1, 1), `bundle name "v1"`},
-		{strings.Replace(one, "defaultChannel: stable", "defaultChannel: beta", 1), `default channel "beta"`},
+		{lantern("{name: v1}", 1, 2), `"v2" not found in any channel`},
+		{lantern("{name: v1}", 1, 1), `duplicate bundle "v1"`},
+		{strings.Replace(one, "defaultChannel: stable", "defaultChannel: beta", 1), `invalid channel "beta"`},
 		{strings.Replace(one, "name: stable", "name: 4.10", 1), "catalog.yaml:3: the value name must be text"},
 		{strings.Replace(one, "1.0.0", "v1", 1), `version "v1"`},
-		{strings.Replace(one, "image: img,", "", 1), "neither an image"},
-		{strings.Replace(one, "packageName: lantern", "packageName: other", 1), "must name the bundle's package"},
-		{strings.Replace(one, "name: lantern", "name: other", 1), `package "lantern" has no olm.package`},
+		{strings.Replace(one, "image: img,", "", 1), "image must be set"},
+		{strings.Replace(one, "packageName: lantern", "packageName: other", 1), `does not match "olm.package" property "other"`},
+		{strings.Replace(one, "name: lantern", "name: other", 1), `unknown package "lantern"`},
 		{one + "---\nname: x\n", "catalog.yaml:7: the document has no schema"},
 		{one + "---\n{schema: olm.deprecations, package: lantern, entries: [{reference: {schema: olm.bundle, name: v9}}]}", `"v9"`},
 	} {
@@ -106,17 +111,29 @@ func TestMetadataBecomesACSVForDisplay(t *testing.T) {
 	assert.Len(t, served.Properties, 1, "the metadata is not served as a property")
 }
 
-func TestAChainHasItsHeadInAnyOrder(t *testing.T) {
-	holds := func(seed int64, size uint8) bool {
-		versions := rand.New(rand.NewSource(seed)).Perm(int(size%12) + 1)
-		var entries []string
-		for _, v := range versions {
-			entries = append(entries, fmt.Sprintf("{name: v%d, replaces: v%d}", v, v-1))
-		}
-		c, err := load(lantern(strings.Join(entries, ","), versions...))
-		return err == nil && c.Packages["lantern"].Channels["stable"].Head == fmt.Sprint("v", len(versions)-1)
+// chain returns a catalog of the versions, each of which replaces the one below it.
+func chain(versions []int) string {
+	var entries []string
+	for _, v := range versions {
+		entries = append(entries, fmt.Sprintf("{name: v%d, replaces: v%d}", v, v-1))
 	}
-	require.NoError(t, quick.Check(holds, &quick.Config{Rand: rand.New(rand.NewSource(1))}))
+	return lantern(strings.Join(entries, ","), versions...)
+}
+
+func upTo(count int) (versions []int) {
+	for v := range count {
+		versions = append(versions, v)
+	}
+	return versions
+}
+
+func TestAChainHasItsHeadInAnyOrder(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		count := rapid.IntRange(1, 12).Draw(t, "count")
+		c, err := load(chain(rapid.Permutation(upTo(count)).Draw(t, "versions")))
+		require.NoError(t, err)
+		require.Equal(t, fmt.Sprint("v", count-1), c.Packages["lantern"].Channels["stable"].Head)
+	})
 }
 
 func FuzzLoadFS(f *testing.F) {
@@ -133,15 +150,10 @@ func FuzzLoadFS(f *testing.F) {
 }
 
 func BenchmarkLoadFS6000Bundles(b *testing.B) {
-	var entries []string
-	versions := rand.New(rand.NewSource(1)).Perm(20)
-	for _, v := range versions {
-		entries = append(entries, fmt.Sprintf("{name: v%d, replaces: v%d}", v, v-1))
-	}
 	files := fstest.MapFS{}
 	for i := range 300 {
 		name := fmt.Sprint("package", i)
-		text := strings.ReplaceAll(lantern(strings.Join(entries, ","), versions...), "lantern", name)
+		text := strings.ReplaceAll(chain(upTo(20)), "lantern", name)
 		files[name+"/catalog.yaml"] = &fstest.MapFile{Data: []byte(text)}
 	}
 	for b.Loop() {

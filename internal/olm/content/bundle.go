@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing/fstest"
 
 	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/property"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/olmconform/olmconform/internal/olm/catalog"
@@ -23,7 +25,7 @@ type Bundle struct {
 	Package, Name string
 	Version       semver.Version
 	// Properties are what a resolver is told, requirements included.
-	Properties []catalog.Property
+	Properties []property.Property
 	// Image is where a catalog says that the bundle is.
 	Image string
 	// Manifests is nil if the bundle's content cannot be had. Missing then says why.
@@ -46,7 +48,7 @@ type Manifests struct {
 	packageName    string
 	channels       []string
 	defaultChannel string
-	properties     []catalog.Property
+	properties     []property.Property
 }
 
 // Object is a Kubernetes object, and where it was read.
@@ -104,7 +106,8 @@ func newManifests(objects []Object) *Manifests {
 	}
 	for _, api := range m.declared.OwnedCRDs() {
 		if !defined[api] {
-			m.fault(document.Errorf("the CSV owns the CRD %s (kind %s, version %s), which the bundle lacks", api.Name, api.Kind, api.Version))
+			crd := fmt.Sprintf("%s (kind %s, version %s)", api.Name, api.Kind, api.Version)
+			m.fault(document.Errorf("the CSV owns the CRD %s, which the bundle lacks", crd))
 		}
 	}
 	return m
@@ -143,24 +146,21 @@ func (m *Manifests) bundle(packageName, fallback string) *Bundle {
 	declared.Spec.Version = b.Version.String()
 	properties, err := declared.Properties(b.Package, m.crds())
 	if m.fault(err) {
-		properties = append(properties, catalog.NewProperty(catalog.PropertyPackage, catalog.PackageVersion{PackageName: b.Package, Version: b.Version.String()}))
+		properties = append(properties, property.MustBuildPackage(b.Package, b.Version.String()))
 	}
-	for _, api := range declared.RequiredAPIs() {
-		properties = append(properties, catalog.NewProperty(catalog.PropertyGVKRequired, api.GVK))
-	}
-	b.Properties = distinct(append(properties, m.properties...))
+	b.Properties = distinct(slices.Concat(properties, declared.Requirements(), m.properties))
 	return b
 }
 
 // distinct drops properties that repeat another, however they are spelled.
-func distinct(properties []catalog.Property) []catalog.Property {
-	var kept []catalog.Property
+func distinct(properties []property.Property) []property.Property {
+	var kept []property.Property
 	seen := map[string]bool{}
-	for _, property := range properties {
+	for _, p := range properties {
 		var value any
-		_ = json.Unmarshal(property.Value, &value) // A property without a value is the catalog's to refuse.
-		if key := fmt.Sprint(property.Type, " ", value); !seen[key] {
-			kept, seen[key] = append(kept, property), true
+		_ = json.Unmarshal(p.Value, &value) // A property without a value is the catalog's to refuse.
+		if key := fmt.Sprint(p.Type, " ", value); !seen[key] {
+			kept, seen[key] = append(kept, p), true
 		}
 	}
 	return kept

@@ -11,9 +11,9 @@ import (
 	"testing/fstest"
 
 	"github.com/blang/semver/v4"
+	"github.com/operator-framework/operator-registry/alpha/property"
 
 	"github.com/olmconform/olmconform/internal/olm/bundle"
-	"github.com/olmconform/olmconform/internal/olm/catalog"
 	"github.com/olmconform/olmconform/internal/olm/manifest"
 )
 
@@ -40,8 +40,8 @@ func readBundle(tree fs.FS, dir string) (*Manifests, error) {
 	m.Files, m.Faults = reader.files, append(reader.faults, m.Faults...)
 	for i, object := range objects {
 		if file := object.Document.File; i > 0 && objects[i-1].Document.File == file {
-			m.Warnings = append(m.Warnings, object.Document.Errorf(
-				"upstream OLM installs only the first object of a file, and would leave out the %s %s", object.GetKind(), object.GetName()).Error())
+			const warning = "upstream OLM installs only the first object of a file, and would leave out the %s %s"
+			m.Warnings = append(m.Warnings, object.Document.Errorf(warning, object.GetKind(), object.GetName()).Error())
 		}
 	}
 	for _, document := range metadata {
@@ -124,8 +124,8 @@ func (m *Manifests) readMetadata(document manifest.Document) error {
 			Channels       string `json:"operators.operatorframework.io.bundle.channels.v1"`
 			DefaultChannel string `json:"operators.operatorframework.io.bundle.channel.default.v1"`
 		} `json:"annotations"`
-		Dependencies []catalog.Property `json:"dependencies"`
-		Properties   []catalog.Property `json:"properties"`
+		Dependencies []property.Property `json:"dependencies"`
+		Properties   []property.Property `json:"properties"`
 	}
 	if err := document.Decode(&file); err != nil {
 		return err
@@ -143,30 +143,30 @@ func (m *Manifests) readMetadata(document manifest.Document) error {
 	}
 	m.properties = append(m.properties, file.Properties...)
 	for i, dependency := range file.Dependencies {
-		property, err := requirement(dependency)
+		required, err := requirement(dependency)
 		if err != nil {
 			return document.Errorf("dependency %d: %w", i+1, err)
 		}
-		m.properties = append(m.properties, property)
+		m.properties = append(m.properties, required)
 	}
 	return nil
 }
 
 // requirement turns an entry of dependencies.yaml into the property that a catalog has for it.
-func requirement(dependency catalog.Property) (catalog.Property, error) {
+func requirement(dependency property.Property) (property.Property, error) {
 	switch dependency.Type {
-	case catalog.PropertyPackage:
-		var on catalog.PackageVersion
+	case property.TypePackage:
+		var on property.Package
 		if err := json.Unmarshal(dependency.Value, &on); err != nil {
 			return dependency, fmt.Errorf("packageName and version must be text, so put them in quotes: %w", err)
 		}
 		if _, err := semver.ParseRange(on.Version); err != nil {
 			return dependency, fmt.Errorf("%q is not a range of versions: %w", on.Version, err)
 		}
-		return catalog.NewProperty(catalog.PropertyPackageRequired, catalog.PackageRange{PackageName: on.PackageName, VersionRange: on.Version}), nil
-	case catalog.PropertyGVK, "olm.label":
-		return catalog.Property{Type: dependency.Type + ".required", Value: dependency.Value}, nil
-	case propertyConstraint:
+		return property.MustBuildPackageRequired(on.PackageName, on.Version), nil
+	case property.TypeGVK, "olm.label":
+		return property.Property{Type: dependency.Type + ".required", Value: dependency.Value}, nil
+	case property.TypeConstraint:
 		return dependency, nil
 	}
 	return dependency, fmt.Errorf("the type %q is not olm.package, olm.gvk, olm.label or olm.constraint", dependency.Type)

@@ -4,18 +4,21 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+	"github.com/operator-framework/operator-registry/alpha/property"
+
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 	"github.com/olmconform/olmconform/internal/olm/manifest"
 )
 
 // loadFileBased loads the file-based catalog in a folder or in one file.
 func loadFileBased(tree fs.FS, start string) (*Source, error) {
-	var documents catalog.Documents
+	var documents declcfg.DeclarativeConfig
 	var err error
 	if start == "." {
 		documents, err = catalog.ReadFS(tree)
 	} else {
-		err = documents.AddFile(tree, start)
+		err = catalog.AddFile(&documents, tree, start)
 	}
 	if err != nil {
 		return nil, err
@@ -26,10 +29,6 @@ func loadFileBased(tree fs.FS, start string) (*Source, error) {
 func fromConfigMap(data map[string]string) *Source {
 	source := fromCatalog(catalog.FromConfigMap(data))
 	for _, b := range source.Bundles {
-		// This kind of catalog serves required APIs outside the properties.
-		for _, api := range b.declared.RequiredAPIs() {
-			b.Properties = append(b.Properties, catalog.NewProperty(catalog.PropertyGVKRequired, api.GVK))
-		}
 		for _, crd := range b.OfKind(KindCRD) {
 			if crd.GetAPIVersion() == "apiextensions.k8s.io/v1" {
 				b.Warnings = append(b.Warnings, fmt.Sprintf(
@@ -54,16 +53,15 @@ func fromCatalog(c *catalog.Catalog, fault error) *Source {
 }
 
 func fromCatalogBundle(listed *catalog.Bundle) *Bundle {
-	b := &Bundle{Package: listed.Package, Name: listed.Name, Version: listed.Version, Image: listed.Image}
-	hasObjects, forDisplay := false, false
-	for _, property := range listed.Properties {
-		switch property.Type {
-		case catalog.PropertyBundleObject:
-			hasObjects = true
-		case catalog.PropertyCSVMetadata:
+	b := &Bundle{Package: listed.Package.Name, Name: listed.Name, Version: listed.Version, Image: listed.Image}
+	forDisplay := false
+	for _, p := range listed.Properties {
+		switch p.Type {
+		case property.TypeBundleObject:
+		case property.TypeCSVMetadata:
 			forDisplay = true
 		default:
-			b.Properties = append(b.Properties, property)
+			b.Properties = append(b.Properties, p)
 		}
 	}
 	var documents []manifest.Document
@@ -74,7 +72,7 @@ func fromCatalogBundle(listed *catalog.Bundle) *Bundle {
 	switch {
 	case b.Image == "":
 		b.Manifests = m
-	case hasObjects && !forDisplay && (len(m.Objects) > 1 || len(m.Faults) == 0):
+	case len(listed.Objects) > 0 && !forDisplay && (len(m.Objects) > 1 || len(m.Faults) == 0):
 		b.Manifests = m.withFiles()
 	default:
 		// Beside an image, a catalog may hold the CSV alone, or only what describes it.

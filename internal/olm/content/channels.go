@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 )
 
@@ -16,11 +18,11 @@ const soleChannel = "default"
 // package's channels; other packages take theirs from the bundles.
 func fromBundles(bundles []*Bundle, declared []catalog.PackageManifest) *Source {
 	source := &Source{Bundles: bundles}
-	var documents catalog.Documents
+	var documents declcfg.DeclarativeConfig
 	byPackage := map[string][]*Bundle{}
 	for _, b := range slices.SortedFunc(slices.Values(bundles), byVersion) {
 		byPackage[b.Package] = append(byPackage[b.Package], b)
-		documents.Bundles = append(documents.Bundles, b.doc("not yet published"))
+		documents.Bundles = append(documents.Bundles, b.doc("unpublished"))
 	}
 	for _, name := range slices.Sorted(maps.Keys(byPackage)) {
 		if i := slices.IndexFunc(declared, func(m catalog.PackageManifest) bool { return m.PackageName == name }); i >= 0 {
@@ -35,19 +37,19 @@ func fromBundles(bundles []*Bundle, declared []catalog.PackageManifest) *Source 
 	return source
 }
 
-func (b *Bundle) doc(image string) catalog.BundleDoc {
-	return catalog.BundleDoc{Schema: catalog.SchemaBundle, Package: b.Package, Name: b.Name, Image: image, Properties: b.Properties}
+func (b *Bundle) doc(image string) declcfg.Bundle {
+	return declcfg.Bundle{Schema: declcfg.SchemaBundle, Package: b.Package, Name: b.Name, Image: image, Properties: b.Properties}
 }
 
-func channelDoc(packageName, name string, entries []catalog.ChannelEntry) catalog.ChannelDoc {
-	return catalog.ChannelDoc{Schema: catalog.SchemaChannel, Package: packageName, Name: name, Entries: entries}
+func channelDoc(packageName, name string, entries []catalog.ChannelEntry) declcfg.Channel {
+	return declcfg.Channel{Schema: declcfg.SchemaChannel, Package: packageName, Name: name, Entries: entries}
 }
 
-func packageDoc(name, defaultChannel string) catalog.PackageDoc {
-	return catalog.PackageDoc{Schema: catalog.SchemaPackage, Name: name, DefaultChannel: defaultChannel}
+func packageDoc(name, defaultChannel string) declcfg.Package {
+	return declcfg.Package{Schema: declcfg.SchemaPackage, Name: name, DefaultChannel: defaultChannel}
 }
 
-func addDeclared(documents *catalog.Documents, declared catalog.PackageManifest, bundles []*Bundle) error {
+func addDeclared(documents *declcfg.DeclarativeConfig, declared catalog.PackageManifest, bundles []*Bundle) error {
 	csvs := map[string]catalog.CSV{}
 	for _, b := range bundles {
 		csvs[b.Name] = b.declared
@@ -64,7 +66,7 @@ func addDeclared(documents *catalog.Documents, declared catalog.PackageManifest,
 }
 
 // addAnnotated adds a package whose bundles, oldest first, name their own channels.
-func addAnnotated(documents *catalog.Documents, bundles []*Bundle) (warnings []string) {
+func addAnnotated(documents *declcfg.DeclarativeConfig, bundles []*Bundle) (warnings []string) {
 	packageName := bundles[0].Package
 	members := channelMembers(bundles)
 	names := slices.Sorted(maps.Keys(members))

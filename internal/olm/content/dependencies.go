@@ -6,11 +6,8 @@ import (
 	"slices"
 
 	"github.com/operator-framework/api/pkg/constraints"
-
-	"github.com/olmconform/olmconform/internal/olm/catalog"
+	"github.com/operator-framework/operator-registry/alpha/property"
 )
-
-const propertyConstraint = "olm.constraint"
 
 // anything is the need of a requirement that any package might meet, such as a CEL rule.
 const anything = "anything"
@@ -79,15 +76,15 @@ func apiNeed(group, version, kind string) string {
 // be read is left for the target to refuse.
 func (b *Bundle) needs() []string {
 	var needs []string
-	for _, property := range b.Properties {
+	for _, p := range b.Properties {
 		var constraint constraints.Constraint
-		switch property.Type {
-		case catalog.PropertyPackageRequired:
-			_ = json.Unmarshal(property.Value, &constraint.Package)
-		case catalog.PropertyGVKRequired:
-			_ = json.Unmarshal(property.Value, &constraint.GVK)
-		case propertyConstraint:
-			_ = json.Unmarshal(property.Value, &constraint)
+		switch p.Type {
+		case property.TypePackageRequired:
+			_ = json.Unmarshal(p.Value, &constraint.Package)
+		case property.TypeGVKRequired:
+			_ = json.Unmarshal(p.Value, &constraint.GVK)
+		case property.TypeConstraint:
+			_ = json.Unmarshal(p.Value, &constraint)
 		case "olm.label.required":
 			needs = append(needs, anything)
 		}

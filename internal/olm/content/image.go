@@ -80,7 +80,8 @@ func fromImage(image v1.Image) (*Source, error) {
 		return nil, err
 	}
 	if len(files) == 0 {
-		return nil, fmt.Errorf("the image is no bundle, having no /%s, and no file-based catalog, having no label %s", manifestsDir, catalog.ConfigsLabel)
+		const neither = "the image is no bundle, having no /%s, and no file-based catalog, having no label %s"
+		return nil, fmt.Errorf(neither, manifestsDir, catalog.ConfigsLabel)
 	}
 	return loadTree(files, ".")
 }
@@ -139,7 +140,8 @@ func readArchive(archive *tar.Reader, dirs []string) (fstest.MapFS, error) {
 		case header.Typeflag != tar.TypeReg:
 			return nil, fmt.Errorf("/%s in the image is a link or a device, not a file", file)
 		case header.Size > manifest.MaxFileBytes || header.Size > MaxKeptBytes-kept:
-			return nil, fmt.Errorf("/%s in the image is beyond the limit of %d MiB a file or %d GiB in all", file, manifest.MaxFileBytes>>20, MaxKeptBytes>>30)
+			limits := fmt.Sprintf("%d MiB a file or %d GiB in all", manifest.MaxFileBytes>>20, MaxKeptBytes>>30)
+			return nil, fmt.Errorf("/%s in the image is beyond the limit of %s", file, limits)
 		default:
 			data, err := io.ReadAll(archive)
 			if err != nil {

@@ -120,8 +120,10 @@ func TestEveryLayoutGivesTheSameCatalog(t *testing.T) {
 	clean := samples(t, "lantern")
 	old, current, crd := clean["1.0.0/manifests/csv.yaml"], clean["2.0.0/manifests/csv.yaml"], clean["1.0.0/manifests/crd.yaml"]
 	const packageFile = "packageName: lantern\nchannels: [{name: stable, currentCSV: lantern.v2.0.0}]"
-	configMap := files{"cm.yaml": fmt.Sprintf("{\"kind\": \"ConfigMap\", \"data\": {%q: %q, %q: %q, %q: %q}}",
-		catalog.KeyPackages, "["+asJSON(packageFile)+"]", catalog.KeyCRDs, "["+asJSON(crd)+"]", catalog.KeyCSVs, "["+asJSON(old)+","+asJSON(current)+"]")}
+	list := func(items ...string) string { return "[" + strings.Join(items, ",") + "]" }
+	configMap := files{"cm.yaml": fmt.Sprintf(`{"kind": "ConfigMap", "data": {%q: %q, %q: %q, %q: %q}}`, catalog.KeyPackages,
+		list(asJSON(packageFile)), catalog.KeyCRDs, list(asJSON(crd)), catalog.KeyCSVs, list(asJSON(old), asJSON(current)))}
+	both := current + "---\n" + crd
 
 	for name, layout := range map[string]files{
 		"bundle folders": clean,
@@ -131,7 +133,7 @@ func TestEveryLayoutGivesTheSameCatalog(t *testing.T) {
 		"JSON": clean.transform(func(name, text string) (string, string) { return name + ".json", asJSON(text) }),
 		"stray files": clean.with("ci.yaml", "reviewers: []").with("README.md", "a: b: c").with("1.0.0/manifests/README", "a: b: c").
 			with("1.0.0/manifests/._csv.yaml", "\x00").with("config/bases/csv.yaml", old).with(".git/x.yaml", "{"),
-		"package manifests":      {"lantern.package.yaml": packageFile, "1/csv.yaml": old, "1/crd.yaml": crd, "2/all.yaml": current + "---\n" + crd},
+		"package manifests":      {"lantern.package.yaml": packageFile, "1/csv.yaml": old, "1/crd.yaml": crd, "2/all.yaml": both},
 		"flat package manifests": {"package.yaml": packageFile, "old.yaml": old, "current.yaml": current, "crd.yaml": crd},
 		"ConfigMap":              configMap,
 		"file-based":             fileBased(t, configMap.load(t)),
@@ -143,16 +145,17 @@ func TestEveryLayoutGivesTheSameCatalog(t *testing.T) {
 func TestFaultsAreNamed(t *testing.T) {
 	clean := samples(t, "lantern")
 	const csv, annotations, dependencies = "2.0.0/manifests/csv.yaml", "2.0.0/metadata/annotations.yaml", "2.0.0/metadata/dependencies.yaml"
+	needing := func(what string) files { return clean.with(dependencies, "dependencies: [{type: "+what+"}]") }
 	for want, broken := range map[string]files{
-		`["lantern.v1.0.0" "lantern.v2.0.0"], so all but one of them are stranded`: clean.edit(csv, "lantern.v1.0.0", "lantern.v1.0.1"),
-		"csv.yaml:1: the CSV owns the CRD wicks.example.com":                       clean.with("2.0.0/manifests/crd.yaml", ""),
-		"csv.yaml:9: the value spec.version must be text":                          clean.edit(csv, "version: 2.0.0", "version: 2.0"),
-		"annotations.yaml:4: the value annotations.operators":                      clean.edit(annotations, "stable", "4.10"),
-		"must name the package and its channels":                                   clean.with(annotations, ""),
-		"exactly one ClusterServiceVersion, and this one has 2":                    clean.with("2.0.0/manifests/copy.yaml", clean[csv]),
-		"manifests/more is a folder":                                               clean.with("2.0.0/manifests/more/a.yaml", ""),
-		`dependencies.yaml:1: dependency 1: "1.0" is not a range`:                  clean.with(dependencies, `dependencies: [{type: olm.package, value: {packageName: oil, version: "1.0"}}]`),
-		`the type "olm.packages"`:                                                  clean.with(dependencies, "dependencies: [{type: olm.packages, value: {}}]"),
+		"heads found in graph: lantern.v1.0.0, lantern.v2.0.0":    clean.edit(csv, "lantern.v1.0.0", "lantern.v1.0.1"),
+		"csv.yaml:1: the CSV owns the CRD wicks.example.com":      clean.with("2.0.0/manifests/crd.yaml", ""),
+		"csv.yaml:9: the value spec.version must be text":         clean.edit(csv, "version: 2.0.0", "version: 2.0"),
+		"annotations.yaml:4: the value annotations.operators":     clean.edit(annotations, "stable", "4.10"),
+		"must name the package and its channels":                  clean.with(annotations, ""),
+		"exactly one ClusterServiceVersion, and this one has 2":   clean.with("2.0.0/manifests/copy.yaml", clean[csv]),
+		"manifests/more is a folder":                              clean.with("2.0.0/manifests/more/a.yaml", ""),
+		`dependencies.yaml:1: dependency 1: "1.0" is not a range`: needing(`olm.package, value: {packageName: oil, version: "1.0"}`),
+		`the type "olm.packages"`:                                 needing("olm.packages, value: {}"),
 	} {
 		source := broken.load(t)
 		faults := fmt.Sprint(source.Fault)
@@ -171,7 +174,8 @@ func TestOrdinaryOddities(t *testing.T) {
 	assert.Equal(t, lantern, outline(withoutEdges))
 	assert.Contains(t, withoutEdges.Warnings[0], "in the order of its versions")
 
-	twoInOne := lone.with("manifests/crd.yaml", "").with("manifests/csv.yaml", lone["manifests/csv.yaml"]+"---\n"+lone["manifests/crd.yaml"])
+	const csv, crd = "manifests/csv.yaml", "manifests/crd.yaml"
+	twoInOne := lone.with(crd, "").with(csv, lone[csv]+"---\n"+lone[crd])
 	assert.Contains(t, twoInOne.load(t).Bundles[0].Warnings[0], "upstream OLM installs only the first object of a file")
 }
 
@@ -227,9 +231,11 @@ func TestAnOfferWithAGapIsStillAValidCatalog(t *testing.T) {
 
 func FuzzLoad(f *testing.F) {
 	seed := samples(f, "oil")
-	f.Add(seed["manifests/csv.yaml"], seed["manifests/crd.yaml"], seed["metadata/annotations.yaml"]+"dependencies: [{type: olm.gvk, value: {}}]")
+	const dependencies = "dependencies: [{type: olm.gvk, value: {}}]"
+	f.Add(seed["manifests/csv.yaml"], seed["manifests/crd.yaml"], seed["metadata/annotations.yaml"]+dependencies)
 	f.Fuzz(func(t *testing.T, csv, crd, metadata string) {
-		source, err := content.Load(t.Context(), files{"manifests/csv.yaml": csv, "manifests/crd.yaml": crd, "metadata/a.yaml": metadata}.write(t))
+		bundle := files{"manifests/csv.yaml": csv, "manifests/crd.yaml": crd, "metadata/a.yaml": metadata}
+		source, err := content.Load(t.Context(), bundle.write(t))
 		if err != nil {
 			return
 		}

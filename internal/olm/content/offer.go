@@ -1,12 +1,12 @@
 package content
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"slices"
-	"testing/fstest"
+
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+	"github.com/operator-framework/operator-registry/alpha/property"
 
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 )
@@ -17,8 +17,8 @@ type Offer struct {
 	// LeftOut are the bundles of the offered packages that cannot be installed.
 	LeftOut []*Bundle
 
-	packages []catalog.PackageDoc
-	channels []catalog.ChannelDoc
+	packages []declcfg.Package
+	channels []declcfg.Channel
 }
 
 // AddRelease offers a package that holds one bundle, with the edges that entry gives it.
@@ -68,32 +68,19 @@ func (o *Offer) AddPackage(source *Source, name string) {
 // Configs returns the offer as a file-based catalog. publish is given the files of each bundle that
 // has any, and returns the image that holds them.
 func (o *Offer) Configs(publish func(files fs.FS) (image string, err error)) (fs.FS, error) {
-	var documents []any
-	for _, doc := range o.packages {
-		documents = append(documents, doc)
-	}
-	for _, doc := range o.channels {
-		documents = append(documents, doc)
-	}
+	documents := declcfg.DeclarativeConfig{Packages: o.packages, Channels: o.channels}
 	for _, b := range o.Bundles {
 		doc := b.doc("")
 		if b.Files == nil {
 			for _, object := range b.Objects {
-				inline := catalog.NewProperty(catalog.PropertyBundleObject, catalog.Object{Data: object.Document.JSON})
-				doc.Properties = append(slices.Clip(doc.Properties), inline)
+				doc.Properties = append(slices.Clip(doc.Properties), property.MustBuildBundleObject(object.Document.JSON))
 			}
 		} else if image, err := publish(b.Files); err == nil {
 			doc.Image = image
 		} else {
 			return nil, fmt.Errorf("publishing %s: %w", b.Name, err)
 		}
-		documents = append(documents, doc)
+		documents.Bundles = append(documents.Bundles, doc)
 	}
-	var stream bytes.Buffer
-	for _, document := range documents {
-		if err := json.NewEncoder(&stream).Encode(document); err != nil {
-			return nil, err
-		}
-	}
-	return fstest.MapFS{"catalog.json": {Data: stream.Bytes()}}, nil
+	return catalog.WriteFS(documents)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -115,7 +116,7 @@ func (s *survey) read(name string) error {
 		if document.Decode(&keys) != nil {
 			continue
 		}
-		if keys.Schema == catalog.SchemaPackage || keys.Schema == catalog.SchemaChannel || keys.Schema == catalog.SchemaBundle {
+		if keys.Schema == declcfg.SchemaPackage || keys.Schema == declcfg.SchemaChannel || keys.Schema == declcfg.SchemaBundle {
 			s.fileBased = true
 		} else if keys.PackageName != nil {
 			var declared catalog.PackageManifest

@@ -3,21 +3,25 @@ package manifest_test
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
-	"math/rand"
-	"reflect"
 	"strings"
 	"testing"
-	"testing/quick"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
 	"github.com/olmconform/olmconform/internal/olm/manifest"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // The command line is parsed later, and wins.
+	m.Run()
+}
 
 func TestParseGivesTheSameDocumentsHoweverAFileWasSaved(t *testing.T) {
 	const clean = "name: café\nlist: [1, true]\n---\nname: b\n"
@@ -114,16 +118,17 @@ func TestReadStopsAtTheLimit(t *testing.T) {
 }
 
 func TestWhatIsWrittenAsYAMLIsReadBack(t *testing.T) {
-	roundTrips := func(value map[string][]string) bool {
-		text, err := yaml.Marshal(value)
-		if err != nil {
-			return true
-		}
+	rapid.Check(t, func(t *rapid.T) {
+		text, err := yaml.Marshal(rapid.MapOf(rapid.String(), rapid.SliceOf(rapid.String())).Draw(t, "value"))
 		var want, got map[string][]string
+		if err != nil || yaml.Unmarshal(text, &want) != nil {
+			t.Skip("Kubernetes' own YAML cannot hold it")
+		}
 		documents, err := manifest.Parse("f", text)
-		return err == nil && documents[0].Decode(&got) == nil && yaml.Unmarshal(text, &want) == nil && reflect.DeepEqual(want, got)
-	}
-	require.NoError(t, quick.Check(roundTrips, &quick.Config{MaxCount: 30, Rand: rand.New(rand.NewSource(1))}))
+		require.NoError(t, err)
+		require.NoError(t, documents[0].Decode(&got))
+		require.Equal(t, want, got)
+	})
 }
 
 func FuzzParse(f *testing.F) {

@@ -54,7 +54,8 @@ func parseYAML(name string, text []byte) ([]Document, error) {
 // located rewrites an error of the parser as "file:line: cause".
 func located(name string, err error) error {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
-	cause = strings.Replace(cause, "found character that cannot start any token", "found a tab in the indentation, or a character such as ` or @ that needs quotes", 1)
+	const plainly = "found a tab in the indentation, or a character such as ` or @ that needs quotes"
+	cause = strings.Replace(cause, "found character that cannot start any token", plainly, 1)
 	switch {
 	case errorLine.MatchString(cause):
 		return errors.New(name + ":" + errorLine.ReplaceAllString(cause, "$1: "))

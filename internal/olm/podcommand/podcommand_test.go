@@ -43,8 +43,8 @@ func serveConfigMap(t *testing.T, cm *corev1.ConfigMap) string {
 	}))
 	t.Cleanup(server.Close)
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	content := fmt.Sprintf("{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}", server.URL)
-	require.NoError(t, os.WriteFile(kubeconfig, []byte("---\n"+content), 0o600))
+	const layout = "---\n{current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}"
+	require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, layout, server.URL), 0o600))
 	return kubeconfig
 }
 

@@ -7,13 +7,14 @@ import (
 	"net"
 	"slices"
 
+	"github.com/operator-framework/operator-registry/alpha/model"
+	"github.com/operator-framework/operator-registry/pkg/api"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
 
 	"github.com/olmconform/olmconform/internal/olm/catalog"
-	api "github.com/olmconform/olmconform/internal/registryapi"
 )
 
 // Serve answers on listener until ctx ends, then drops every connection as a deleted pod would and
@@ -33,7 +34,12 @@ func Serve(ctx context.Context, listener net.Listener, c *catalog.Catalog) error
 	return nil
 }
 
-type entryStream = grpc.ServerStreamingServer[api.ChannelEntry]
+type (
+	entryStream          interface{ Send(*api.ChannelEntry) error }
+	replacementStream    = api.Registry_GetChannelEntriesThatReplaceServer
+	providerStream       = api.Registry_GetChannelEntriesThatProvideServer
+	latestProviderStream = api.Registry_GetLatestChannelEntriesThatProvideServer
+)
 
 // registry answers queries. As with opm, one that matches nothing is an error with code Unknown.
 type registry struct {
@@ -128,7 +134,7 @@ func (r *registry) send(stream entryStream, query any, replies func(entry) []*ap
 	return result
 }
 
-func (r *registry) ListPackages(_ *api.ListPackageRequest, stream grpc.ServerStreamingServer[api.PackageName]) error {
+func (r *registry) ListPackages(_ *api.ListPackageRequest, stream api.Registry_ListPackagesServer) error {
 	for _, pkg := range catalog.Sorted(r.catalog.Packages) {
 		if err := stream.Send(&api.PackageName{Name: pkg.Name}); err != nil {
 			return err
@@ -142,14 +148,21 @@ func (r *registry) GetPackage(_ context.Context, q *api.GetPackageRequest) (*api
 	if pkg == nil {
 		return nil, fmt.Errorf("package %q not found", q.Name)
 	}
-	reply := &api.Package{Name: pkg.Name, DefaultChannelName: pkg.DefaultChannel, Deprecation: pkg.Deprecation}
+	reply := &api.Package{Name: pkg.Name, DefaultChannelName: pkg.DefaultChannel, Deprecation: served(pkg.Deprecation)}
 	for _, c := range catalog.Sorted(pkg.Channels) {
-		reply.Channels = append(reply.Channels, &api.Channel{Name: c.Name, CsvName: c.Head, Deprecation: c.Deprecation})
+		reply.Channels = append(reply.Channels, &api.Channel{Name: c.Name, CsvName: c.Head, Deprecation: served(c.Deprecation)})
 	}
 	return reply, nil
 }
 
-func (r *registry) ListBundles(_ *api.ListBundlesRequest, stream grpc.ServerStreamingServer[api.Bundle]) error {
+func served(deprecation *model.Deprecation) *api.Deprecation {
+	if deprecation == nil {
+		return nil
+	}
+	return &api.Deprecation{Message: deprecation.Message}
+}
+
+func (r *registry) ListBundles(_ *api.ListBundlesRequest, stream api.Registry_ListBundlesServer) error {
 	for _, e := range r.entries {
 		b := e.bundle()
 		b.Replaces, b.Skips = e.Replaces, e.Skips
@@ -179,8 +192,8 @@ func (r *registry) GetDefaultBundleThatProvides(_ context.Context, q *api.GetDef
 	return first(r.entries, q, func(e entry) bool { return e.channel.Name == e.pkg.DefaultChannel && e.isHead() && e.provides(q) })
 }
 
-func (r *registry) GetChannelEntriesThatReplace(q *api.GetAllReplacementsRequest, stream entryStream) error {
-	return r.send(stream, q, func(e entry) []*api.ChannelEntry {
+func (r *registry) GetChannelEntriesThatReplace(q *api.GetAllReplacementsRequest, to replacementStream) error {
+	return r.send(to, q, func(e entry) []*api.ChannelEntry {
 		if !e.succeeds(q.CsvName) {
 			return nil
 		}
@@ -188,8 +201,8 @@ func (r *registry) GetChannelEntriesThatReplace(q *api.GetAllReplacementsRequest
 	})
 }
 
-func (r *registry) GetChannelEntriesThatProvide(q *api.GetAllProvidersRequest, stream entryStream) error {
-	return r.send(stream, q, func(e entry) []*api.ChannelEntry {
+func (r *registry) GetChannelEntriesThatProvide(q *api.GetAllProvidersRequest, to providerStream) error {
+	return r.send(to, q, func(e entry) []*api.ChannelEntry {
 		if !e.provides(q) {
 			return nil
 		}
@@ -197,8 +210,8 @@ func (r *registry) GetChannelEntriesThatProvide(q *api.GetAllProvidersRequest, s
 	})
 }
 
-func (r *registry) GetLatestChannelEntriesThatProvide(q *api.GetLatestProvidersRequest, stream entryStream) error {
-	return r.send(stream, q, func(e entry) []*api.ChannelEntry {
+func (r *registry) GetLatestChannelEntriesThatProvide(q *api.GetLatestProvidersRequest, to latestProviderStream) error {
+	return r.send(to, q, func(e entry) []*api.ChannelEntry {
 		if !e.isHead() || !e.provides(q) {
 			return nil
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/operator-framework/operator-registry/pkg/api"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
@@ -18,7 +19,6 @@ import (
 
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 	"github.com/olmconform/olmconform/internal/olm/registryserver"
-	api "github.com/olmconform/olmconform/internal/registryapi"
 )
 
 func connect(ctx context.Context, t *testing.T) *grpc.ClientConn {
@@ -35,7 +35,7 @@ func connect(ctx context.Context, t *testing.T) *grpc.ClientConn {
 	return conn
 }
 
-func drain[T any](stream grpc.ServerStreamingClient[T], err error) ([]*T, error) {
+func drain[T any](stream interface{ Recv() (*T, error) }, err error) ([]*T, error) {
 	var items []*T
 	for err == nil {
 		var item *T
@@ -50,7 +50,9 @@ func drain[T any](stream grpc.ServerStreamingClient[T], err error) ([]*T, error)
 }
 
 // edges returns each entry as "channel bundle replaces", or the error's code.
-func edges(stream grpc.ServerStreamingClient[api.ChannelEntry], err error) []string {
+func edges(stream interface {
+	Recv() (*api.ChannelEntry, error)
+}, err error) []string {
 	entries, err := drain(stream, err)
 	if err != nil {
 		return []string{status.Code(err).String()}
@@ -110,13 +112,17 @@ func TestQueries(t *testing.T) {
 	c := api.NewRegistryClient(connect(ctx, t))
 	const group, version, unknown = "example.com", "v1", "Unknown"
 
-	assert.Equal(t, "old lantern.v1", found(c.GetBundle(ctx, &api.GetBundleRequest{PkgName: "lantern", ChannelName: "old", CsvName: "lantern.v1"})))
-	assert.Equal(t, unknown, found(c.GetBundle(ctx, &api.GetBundleRequest{PkgName: "lantern", ChannelName: "old", CsvName: "lantern.v2"})))
-	for name, want := range map[string]string{"lantern.v1": "stable lantern.v2", "lantern.v1-rc": "stable lantern.v2", "lantern.v0": unknown} {
-		assert.Equal(t, want, found(c.GetBundleThatReplaces(ctx, &api.GetReplacementRequest{PkgName: "lantern", ChannelName: "stable", CsvName: name})))
+	const v1, v2 = "old lantern.v1", "stable lantern.v2"
+	for name, want := range map[string]string{"lantern.v1": v1, "lantern.v2": unknown} {
+		assert.Equal(t, want, found(c.GetBundle(ctx, &api.GetBundleRequest{PkgName: "lantern", ChannelName: "old", CsvName: name})))
 	}
-	for kind, want := range map[string]string{"Wick": "stable lantern.v2", "Oil": unknown} {
-		assert.Equal(t, want, found(c.GetDefaultBundleThatProvides(ctx, &api.GetDefaultProviderRequest{Group: group, Version: version, Kind: kind})))
+	for name, want := range map[string]string{"lantern.v1": v2, "lantern.v1-rc": v2, "lantern.v0": unknown} {
+		query := &api.GetReplacementRequest{PkgName: "lantern", ChannelName: "stable", CsvName: name}
+		assert.Equal(t, want, found(c.GetBundleThatReplaces(ctx, query)))
+	}
+	for kind, want := range map[string]string{"Wick": v2, "Oil": unknown} {
+		query := &api.GetDefaultProviderRequest{Group: group, Version: version, Kind: kind}
+		assert.Equal(t, want, found(c.GetDefaultBundleThatProvides(ctx, query)))
 	}
 	for name, want := range map[string]string{"lantern.v1-rc": "stable lantern.v2 lantern.v1", "lantern.v2": unknown} {
 		assert.Equal(t, []string{want}, edges(c.GetChannelEntriesThatReplace(ctx, &api.GetAllReplacementsRequest{CsvName: name})))
@@ -130,7 +136,8 @@ func TestQueries(t *testing.T) {
 }
 
 func TestHealthOfTheRegistryService(t *testing.T) {
-	health, err := grpc_health_v1.NewHealthClient(connect(t.Context(), t)).Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: "Registry"})
+	client := grpc_health_v1.NewHealthClient(connect(t.Context(), t))
+	health, err := client.Check(t.Context(), &grpc_health_v1.HealthCheckRequest{Service: "Registry"})
 	require.NoError(t, err)
 	assert.Equal(t, grpc_health_v1.HealthCheckResponse_SERVING, health.Status)
 }

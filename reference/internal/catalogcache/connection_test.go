@@ -20,7 +20,7 @@ type registry struct {
 	breaks atomic.Int32
 }
 
-func (r *registry) ListBundles(_ *registryapi.ListBundlesRequest, stream grpc.ServerStreamingServer[registryapi.Bundle]) error {
+func (r *registry) ListBundles(_ *registryapi.ListBundlesRequest, stream registryapi.Registry_ListBundlesServer) error {
 	if err := stream.Send(&registryapi.Bundle{PackageName: r.pkg}); err != nil || r.breaks.Add(-1) >= 0 {
 		return errors.Join(err, errors.New("broken off"))
 	}

@@ -70,7 +70,8 @@ func chainOf(entries []*Operator) ([]*Operator, error) {
 		return replaced.Has(name) || skipped.Has(name)
 	})
 	if len(heads) != 1 {
-		return nil, fmt.Errorf("needs one head, an entry that no other replaces or skips, but has %d [%s]", len(heads), strings.Join(heads, ", "))
+		found := fmt.Sprintf("%d [%s]", len(heads), strings.Join(heads, ", "))
+		return nil, fmt.Errorf("needs one head, an entry that no other replaces or skips, but has %s", found)
 	}
 	var chain []*Operator
 	seen := sets.New[*Operator]()

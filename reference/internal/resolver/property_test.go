@@ -1,14 +1,21 @@
 package resolver
 
 import (
+	"flag"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"testing"
 
 	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // The command line is parsed later, and wins.
+	_ = flag.Set("rapid.checks", "1500")
+	m.Run()
+}
 
 const packageCount, versionCount, apiCount = 5, 3, 4
 
@@ -26,28 +33,31 @@ type traits struct{ provides, needsAPI, needsPackage, needsAtMost int }
 // choice is each package's version, or 0.
 type choice [packageCount]int
 
-func randomWorld(r *rand.Rand) (w world) {
-	maybe := func(n int, chance float64) int {
-		if r.Float64() > chance {
-			return -1
+func drawWorld(t *rapid.T) (w world) {
+	// maybe draws one of n, or -1 about as often as it is listed.
+	maybe := func(n, never int) int {
+		values := slices.Repeat([]int{-1}, never)
+		for i := range n {
+			values = append(values, i)
 		}
-		return r.IntN(n)
+		return rapid.SampledFrom(values).Draw(t, "trait")
 	}
 	for p := range packageCount {
 		for v := 1; v <= versionCount; v++ {
-			w.bundles[p][v] = traits{maybe(apiCount, 0.6), maybe(apiCount, 0.4), maybe(packageCount, 0.3), 1 + r.IntN(versionCount)}
+			w.bundles[p][v] = traits{maybe(apiCount, 1), maybe(apiCount, 2), maybe(packageCount, 4), 1 + maybe(versionCount, 0)}
 		}
-		w.current[p], w.subscribed[p] = 1+maybe(versionCount, 0.35), r.IntN(5) < 3
+		w.current[p], w.subscribed[p] = 1+maybe(versionCount, 2), rapid.Bool().Draw(t, "subscribed")
 	}
 	return w
 }
 
-func (w world) problem(r *rand.Rand) Problem {
+// problem lists the world in an order of its own each time.
+func (w world) problem(t *rapid.T) Problem {
 	var p Problem
 	var entries []*registryapi.Bundle
-	for _, pkg := range r.Perm(packageCount) {
+	for _, pkg := range rapid.Permutation([]int{0, 1, 2, 3, 4}).Draw(t, "packages") {
 		sub := Subscription{Package: fmt.Sprint(pkg)}
-		for _, v := range r.Perm(versionCount) {
+		for _, v := range rapid.Permutation([]int{0, 1, 2}).Draw(t, "versions") {
 			b, t := entry(sub.Package, v+1), w.bundles[pkg][v+1]
 			if t.provides >= 0 {
 				provides(fmt.Sprint(t.provides))(b)
@@ -114,37 +124,36 @@ func (w world) bruteForce() (best choice, found bool) {
 }
 
 func TestAgreesWithBruteForce(t *testing.T) {
-	solvable := 0
-	const worlds = 1500
-	for seed := range uint64(worlds) {
-		r := rand.New(rand.NewPCG(seed, 0))
-		w := randomWorld(r)
-		installs, err := Resolve(t.Context(), w.problem(r))
+	var worlds, solvable float64
+	rapid.Check(t, func(t *rapid.T) {
+		w := drawWorld(t)
+		worlds++
+		installs, err := Resolve(t.Context(), w.problem(t))
 
-		shuffled, shuffledErr := Resolve(t.Context(), w.problem(r))
-		require.Equal(t, describe(installs), describe(shuffled), "seed %d: the order of the input matters", seed)
-		require.Equal(t, err, shuffledErr, "seed %d: the order of the input matters", seed)
+		shuffled, shuffledErr := Resolve(t.Context(), w.problem(t))
+		require.Equal(t, describe(installs), describe(shuffled), "the order of the input matters")
+		require.Equal(t, err, shuffledErr, "the order of the input matters")
 
 		best, found := w.bruteForce()
 		if !found {
 			var conflict *Unsatisfiable
-			require.ErrorAs(t, err, &conflict, "seed %d", seed)
-			requireMinimal(t, w.problem(r), conflict.Facts)
-			continue
+			require.ErrorAs(t, err, &conflict)
+			requireMinimal(t, w.problem(t), conflict.Facts)
+			return
 		}
-		require.NoError(t, err, "seed %d: %v is a solution", seed, best)
+		require.NoError(t, err, "%v is a solution", best)
 		got := choice(w.current)
 		for _, install := range installs {
 			got[install.Package[0]-'0'] = int(install.version.Major)
 		}
-		require.True(t, w.allows(got), "seed %d: %v breaks a rule", seed, got)
-		require.Equal(t, w.subscribedVersions(best), w.subscribedVersions(got), "seed %d", seed)
+		require.True(t, w.allows(got), "%v breaks a rule", got)
+		require.Equal(t, w.subscribedVersions(best), w.subscribedVersions(got))
 		solvable++
-	}
-	require.InDelta(t, 0.5, float64(solvable)/worlds, 0.3, "both verdicts must be common")
+	})
+	require.InDelta(t, 0.5, solvable/worlds, 0.3, "both verdicts must be common")
 }
 
-func requireMinimal(t *testing.T, p Problem, facts []string) {
+func requireMinimal(t *rapid.T, p Problem, facts []string) {
 	t.Helper()
 	r := newResolution(p)
 	goals, err := r.goals()

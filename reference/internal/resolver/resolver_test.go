@@ -3,6 +3,7 @@ package resolver
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -26,50 +27,52 @@ func describe(installs []Install) (lines []string) {
 
 func TestChannels(t *testing.T) {
 	chain := []*registryapi.Bundle{entry("a", 1), entry("a", 2), entry("a", 3)}
+	withAlpha := append(chain, entry("a", 9, in("alpha")))
+	startedAtOne := Subscription{StartingCSV: "a.v1", Installed: "a.v1"}
 	atOne := Subscription{Channel: "stable", Installed: "a.v1"}
 	for name, test := range map[string]struct {
 		entries []*registryapi.Bundle
 		sub     Subscription
 		planned string
-		want    []string
+		want    string
 	}{
-		"a new subscription gets the head":            {entries: chain, want: []string{"home/stable/a.v3"}},
-		"no channel means the default one":            {entries: append(chain, entry("a", 9, in("alpha"))), want: []string{"home/stable/a.v3"}},
-		"a named channel":                             {entries: append(chain, entry("a", 9, in("alpha"))), sub: Subscription{Channel: "alpha"}, want: []string{"home/alpha/a.v9"}},
-		"startingCSV":                                 {entries: chain, sub: Subscription{StartingCSV: "a.v2"}, want: []string{"home/stable/a.v2"}},
-		"startingCSV no longer counts once installed": {entries: chain, sub: Subscription{StartingCSV: "a.v1", Installed: "a.v1"}, want: []string{"home/stable/a.v2<a.v1"}},
-		"upgrades go one version at a time":           {entries: chain, sub: atOne, want: []string{"home/stable/a.v2<a.v1"}},
-		"a held subscription stays":                   {entries: chain, sub: Subscription{Installed: "a.v1", Held: true}},
-		"a planned version is not overtaken":          {entries: chain, planned: "a.v2", want: []string{"home/stable/a.v2"}},
-		"a version with no successor stays":           {entries: []*registryapi.Bundle{entry("a", 5)}, sub: atOne},
+		"a new subscription gets the head":   {entries: chain, want: "home/stable/a.v3"},
+		"no channel means the default one":   {entries: withAlpha, want: "home/stable/a.v3"},
+		"a named channel":                    {entries: withAlpha, sub: Subscription{Channel: "alpha"}, want: "home/alpha/a.v9"},
+		"startingCSV":                        {entries: chain, sub: Subscription{StartingCSV: "a.v2"}, want: "home/stable/a.v2"},
+		"startingCSV counts only at first":   {entries: chain, sub: startedAtOne, want: "home/stable/a.v2<a.v1"},
+		"upgrades go one version at a time":  {entries: chain, sub: atOne, want: "home/stable/a.v2<a.v1"},
+		"a held subscription stays":          {entries: chain, sub: Subscription{Installed: "a.v1", Held: true}},
+		"a planned version is not overtaken": {entries: chain, planned: "a.v2", want: "home/stable/a.v2"},
+		"a version with no successor stays":  {entries: []*registryapi.Bundle{entry("a", 5)}, sub: atOne},
 		"a skipped version is never installed": {
 			entries: []*registryapi.Bundle{entry("a", 1), entry("a", 2), entry("a", 3, replaces("a.v1"), skips("a.v2"))},
-			sub:     atOne, want: []string{"home/stable/a.v3<a.v1"},
+			sub:     atOne, want: "home/stable/a.v3<a.v1",
 		},
 		"an installed version that is skipped upgrades": {
-			entries: []*registryapi.Bundle{entry("a", 3, replaces(""), skips("a.v1"))}, sub: atOne, want: []string{"home/stable/a.v3<a.v1"},
+			entries: []*registryapi.Bundle{entry("a", 3, replaces(""), skips("a.v1"))}, sub: atOne, want: "home/stable/a.v3<a.v1",
 		},
 		"skipRange jumps to the head": {
 			entries: []*registryapi.Bundle{entry("a", 1), entry("a", 2), entry("a", 3, skipRange(">=1.0.0 <3.0.0"))},
-			sub:     atOne, want: []string{"home/stable/a.v3<a.v1"},
+			sub:     atOne, want: "home/stable/a.v3<a.v1",
 		},
 		"skipRange leads neither to itself nor back": {
 			entries: []*registryapi.Bundle{entry("a", 0, skipRange(">=0.0.0")), entry("a", 1, skipRange(">=0.0.0"))}, sub: atOne,
 		},
 		"a head that cannot be installed is passed over": {
 			entries: []*registryapi.Bundle{entry("a", 1), entry("a", 2, requires("Absent")), entry("a", 3, with(typeDeprecated, "{}"))},
-			want:    []string{"home/stable/a.v1"},
+			want:    "home/stable/a.v1",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			test.sub.Package = "a"
-			p := Problem{Namespace: "ns", Sources: home(test.entries...), Subscriptions: subscribe(test.sub), Planned: sets.New(test.planned)}
+			p := Problem{Sources: home(test.entries...), Subscriptions: subscribe(test.sub), Planned: sets.New(test.planned)}
 			if test.sub.Installed != "" {
 				p.Installed = installed(entry("a", 1))
 			}
 			got, err := Resolve(t.Context(), p)
 			require.NoError(t, err)
-			require.Equal(t, test.want, describe(got))
+			require.Equal(t, test.want, strings.Join(describe(got), " "))
 		})
 	}
 }
@@ -82,26 +85,30 @@ func TestRequirements(t *testing.T) {
 		entry("lib", 4),
 		entry("lib", 9, in("alpha"), provides("X"), provides("Z")),
 	}
-	x, y := `{"gvk":`+gvk("X")+`}`, `{"gvk":`+gvk("Y")+`}`
+	x, y, absent := `{"gvk":`+gvk("X")+`}`, `{"gvk":`+gvk("Y")+`}`, `{"gvk":`+gvk("Absent")+`}`
+	compound := func(kind string, parts ...string) string {
+		return fmt.Sprintf(`{%q:{"constraints":[%s]}}`, kind, strings.Join(parts, ","))
+	}
+	hasProperty := func(rule string) option { return constraint(`{"cel":{"rule":"properties.exists(p, ` + rule + `)"}}`) }
+	const aboveFour = "p.type == 'olm.package' && semver_compare(p.value.version, '4.0.0') > 0"
 	for name, test := range map[string]struct {
 		needs option
 		want  string
 	}{
-		"an API, nearest to the default channel's head": {requires("X"), "home/stable/lib.v3"},
-		"an API of another channel":                     {requires("Z"), "home/alpha/lib.v9"},
-		"a package range":                               {requiresPackage("lib", "<3.0.0"), "home/stable/lib.v2"},
-		"a package dependency":                          {dependency(typePackage, `{"packageName":"lib","version":"1.0.0"}`), "home/stable/lib.v1"},
-		"a label dependency":                            {dependency(typeLabel, `{"label":"lts"}`), "home/stable/lib.v2"},
-		"an API dependency":                             {dependency(typeAPI, gvk("Y")), "home/stable/lib.v3"},
-		"all and not":                                   {constraint(`{"all":{"constraints":[` + x + `,{"not":{"constraints":[` + y + `]}}]}}`), "home/stable/lib.v2"},
-		"any":                                           {constraint(`{"any":{"constraints":[{"gvk":` + gvk("Absent") + `},` + y + `]}}`), "home/stable/lib.v3"},
-		"a CEL rule":                                    {constraint(`{"cel":{"rule":"properties.exists(p, p.type == 'certified')"}}`), "home/stable/lib.v2"},
-		"a CEL rule on versions": {
-			constraint(`{"cel":{"rule":"properties.exists(p, p.type == 'olm.package' && semver_compare(p.value.version, '4.0.0') > 0)"}}`), "home/alpha/lib.v9",
-		},
+		"an API, nearest to the head": {requires("X"), "home/stable/lib.v3"},
+		"an API of another channel":   {requires("Z"), "home/alpha/lib.v9"},
+		"a package range":             {requiresPackage("lib", "<3.0.0"), "home/stable/lib.v2"},
+		"a package dependency":        {dependency(typePackage, `{"packageName":"lib","version":"1.0.0"}`), "home/stable/lib.v1"},
+		"a label dependency":          {dependency(typeLabel, `{"label":"lts"}`), "home/stable/lib.v2"},
+		"an API dependency":           {dependency(typeAPI, gvk("Y")), "home/stable/lib.v3"},
+		"all and not":                 {constraint(compound("all", x, compound("not", y))), "home/stable/lib.v2"},
+		"any":                         {constraint(compound("any", absent, y)), "home/stable/lib.v3"},
+		"a CEL rule":                  {hasProperty("p.type == 'certified'"), "home/stable/lib.v2"},
+		"a CEL rule on versions":      {hasProperty(aboveFour), "home/alpha/lib.v9"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := Resolve(t.Context(), Problem{Sources: home(append(libs, entry("app", 1, test.needs))...), Subscriptions: subscribe(Subscription{Package: "app"})})
+			sources := home(append(libs, entry("app", 1, test.needs))...)
+			got, err := Resolve(t.Context(), Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: "app"})})
 			require.NoError(t, err)
 			require.Equal(t, []string{"home/stable/app.v1", test.want}, describe(got))
 			require.True(t, got[0].Subscribed)
@@ -122,7 +129,8 @@ func TestCatalogPreference(t *testing.T) {
 		"by name":                      {append(home(app), source("b", 0, lib), source("a", 0, lib)), "a"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := Resolve(t.Context(), Problem{Namespace: "ns", Sources: test.sources, Subscriptions: subscribe(Subscription{Package: "app"})})
+			p := Problem{Namespace: "ns", Sources: test.sources, Subscriptions: subscribe(Subscription{Package: "app"})}
+			got, err := Resolve(t.Context(), p)
 			require.NoError(t, err)
 			require.Equal(t, test.want, got[1].Source.Name)
 		})
@@ -169,28 +177,41 @@ func TestConflictsNameOnlyTheirCauses(t *testing.T) {
 		installed []*v1alpha1.ClusterServiceVersion
 		want      []string
 	}{
-		"package":     {subs: []Subscription{{Package: "x"}}, want: []string{"subscription x names package x, which catalog ns/home does not hold"}},
-		"channel":     {subs: []Subscription{{Package: "a", Channel: "x"}}, want: []string{"subscription a names channel x, which package a in catalog ns/home does not have"}},
-		"startingCSV": {subs: []Subscription{{Package: "a", StartingCSV: "x"}}, want: []string{"subscription a starts at x, which its channel does not hold"}},
+		"package": {
+			subs: []Subscription{{Package: "x"}},
+			want: []string{"subscription x names package x, which catalog ns/home does not hold"},
+		},
+		"channel": {
+			subs: []Subscription{{Package: "a", Channel: "x"}},
+			want: []string{"subscription a names channel x, which package a in catalog ns/home does not have"},
+		},
+		"startingCSV": {
+			subs: []Subscription{{Package: "a", StartingCSV: "x"}},
+			want: []string{"subscription a starts at x, which its channel does not hold"},
+		},
 		"catalog": {
 			subs: []Subscription{{Package: "a", Source: types.NamespacedName{Namespace: "other", Name: "home"}}},
 			want: []string{"subscription a names catalog other/home, which does not exist or is not visible from namespace ns"},
 		},
 		"requirement": {
 			subs: []Subscription{{Package: "needy"}},
-			want: []string{"subscription needy needs needy.v1", "needy.v1 requires an operator that provides Absent (example.com/v1) (buy a licence), and there is none"},
+			want: []string{"subscription needy needs needy.v1",
+				"needy.v1 requires an operator that provides Absent (example.com/v1) (buy a licence), and there is none"},
 		},
 		"two providers": {
 			subs: []Subscription{{Package: "a"}, {Package: "b"}},
-			want: []string{"subscription a needs a.v1", "subscription b needs b.v1", "package a and package b cannot both provide X (example.com/v1)"},
+			want: []string{"subscription a needs a.v1", "subscription b needs b.v1",
+				"package a and package b cannot both provide X (example.com/v1)"},
 		},
 		"a CSV left behind": {
 			subs: []Subscription{{Package: "a"}}, installed: installed(entry("a", 0)),
-			want: []string{"a.v0 is installed and belongs to no subscription", "subscription a needs a.v1", "only one version of package a can be installed"},
+			want: []string{"a.v0 is installed and belongs to no subscription", "subscription a needs a.v1",
+				"only one version of package a can be installed"},
 		},
 		"an invalid property": {
 			subs: []Subscription{{Package: "broken"}},
-			want: []string{"subscription broken needs broken.v1", `broken.v1 has an invalid olm.package.required property: Could not get version from string: "banana"`},
+			want: []string{"subscription broken needs broken.v1",
+				`broken.v1 has an invalid olm.package.required property: Could not get version from string: "banana"`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
