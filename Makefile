@@ -1,6 +1,8 @@
 # Each set of compiler flags compiles Kubernetes anew, so every target uses this one. Images need
 # static programs anyway.
 export CGO_ENABLED := 0
+# Property tests try the same cases on every run, unless another seed is given.
+export RAPID_SEED ?= 1
 export OLMCONFORM := $(CURDIR)/bin/olmconform
 
 GOLANGCI_LINT ?= golangci-lint

@@ -55,8 +55,8 @@ engine_root() { cached engine debian_root extract docker.io,docker-cli,iptables;
 system_root() { cached system debian_root extract etcd-server,iptables,nftables,catatonit,dash,sed; }
 
 node_root() {
-  cached node debian_root essential \
-    systemd,systemd-sysv,dbus,containerd,runc,containernetworking-plugins,iptables,iproute2,conntrack,procps,mount,mawk,ca-certificates,curl,jq
+  local tools=iptables,iproute2,conntrack,procps,mount,mawk,ca-certificates,curl,jq
+  cached node debian_root essential systemd,systemd-sysv,dbus,containerd,runc,containernetworking-plugins,"$tools"
 }
 
 kubernetes_prefix() {

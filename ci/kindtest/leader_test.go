@@ -30,11 +30,12 @@ func (c testCluster) upgradeOutlivesLeader(t *testing.T, depose func(*testing.T)
 	subscription := &v1alpha1.Subscription{ObjectMeta: theirObject, Spec: &v1alpha1.SubscriptionSpec{
 		Package: theirs, CatalogSource: theirs, CatalogSourceNamespace: theirs,
 	}}
+	source := v1alpha1.CatalogSourceSpec{SourceType: v1alpha1.SourceTypeConfigmap, ConfigMap: theirs}
 	for _, object := range []client.Object{
 		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: theirs}},
 		&operatorsv1.OperatorGroup{ObjectMeta: theirObject, Spec: operatorsv1.OperatorGroupSpec{TargetNamespaces: []string{theirs}}},
 		catalog,
-		&v1alpha1.CatalogSource{ObjectMeta: theirObject, Spec: v1alpha1.CatalogSourceSpec{SourceType: v1alpha1.SourceTypeConfigmap, ConfigMap: theirs}},
+		&v1alpha1.CatalogSource{ObjectMeta: theirObject, Spec: source},
 		subscription,
 	} {
 		require.NoError(t, c.Create(ctx, object))
@@ -116,5 +117,6 @@ func (c testCluster) leader(t *testing.T) string {
 
 func (c testCluster) deleteLeadingPod(t *testing.T) {
 	pod, _, _ := strings.Cut(c.leader(t), "_")
-	require.NoError(t, c.Delete(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "olm", Name: pod}}, client.GracePeriodSeconds(0)))
+	leading := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "olm", Name: pod}}
+	require.NoError(t, c.Delete(t.Context(), leading, client.GracePeriodSeconds(0)))
 }

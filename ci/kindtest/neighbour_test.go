@@ -56,7 +56,8 @@ func (c testCluster) killedRunLeavesNoTrace(t *testing.T) {
 }
 
 func (c testCluster) command(t *testing.T, args ...string) *exec.Cmd {
-	command := exec.CommandContext(t.Context(), c.olmconform, append(args, "--cluster=existing", "--kubeconfig="+c.bed.Cluster.Kubeconfig())...)
+	args = append(args, "--cluster=existing", "--kubeconfig="+c.bed.Cluster.Kubeconfig())
+	command := exec.CommandContext(t.Context(), c.olmconform, args...)
 	command.Stdout, command.Stderr = t.Output(), t.Output()
 	return command
 }

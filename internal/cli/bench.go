@@ -38,9 +38,10 @@ table. The exit status is 1 if a target left stragglers or ended during a worklo
 	var names []string
 	for _, workload := range bench.Workloads() {
 		names = append(names, workload.Name)
-		f.sizes[workload.Name] = flags.IntSlice(workload.Name, workload.DefaultSizes, fmt.Sprintf("`sizes` of the %s workload, in %s", workload.Name, workload.Size))
+		usage := fmt.Sprintf("`sizes` of the %s workload, in %s", workload.Name, workload.Size)
+		f.sizes[workload.Name] = flags.IntSlice(workload.Name, workload.DefaultSizes, usage)
 	}
-	flags.StringArrayVar(&f.targets, "target", []string{target.Reference}, "what to measure: reference or a target file; repeat it to compare")
+	flags.StringArrayVar(&f.targets, "target", []string{target.Reference}, "reference or a target file; repeat it to compare")
 	flags.StringSliceVar(&f.workloads, "workload", names, "`names` of the workloads to run")
 	flags.StringToIntVar(&f.options.FanOutLimits, "fan-out-limit", nil, "leave out a target's fan-outs above a size, as `NAME=SIZE`")
 	flags.DurationVar(&f.options.Patience, "patience", 5*time.Minute, "how long without progress makes the rest stragglers")

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/report/render"
 )
 
 func newCompareCommand() *cobra.Command {
@@ -26,7 +27,7 @@ func newCompareCommand() *cobra.Command {
 					return err
 				}
 			}
-			switch comparison := report.Compare(reports, all); format {
+			switch comparison := render.Compare(reports, all); format {
 			case "text":
 				comparison.PrintText(command.OutOrStdout())
 			case "markdown":

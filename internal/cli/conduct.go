@@ -13,6 +13,7 @@ import (
 	"github.com/olmconform/olmconform/internal/bed/testbed"
 	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/report/plain"
+	"github.com/olmconform/olmconform/internal/report/render"
 	"github.com/olmconform/olmconform/internal/run"
 )
 
@@ -38,7 +39,7 @@ func conduct(command *cobra.Command, session run.Session) error {
 		published.Do(func() {
 			progress.clear()
 			if dir := session.Options.ReportDir; dir != "" {
-				if writeErr = outcome.Report.Write(dir); writeErr == nil {
+				if writeErr = render.Write(dir, outcome.Report); writeErr == nil {
 					fmt.Fprintln(stderr, "The reports are in", dir)
 				}
 			}
@@ -69,7 +70,7 @@ func printOutcome(out io.Writer, outcome run.Outcome, targetFile string) {
 	for _, result := range outcome.Report.Scenarios {
 		switch result.Status {
 		case report.Failed, report.Flaky:
-			result.PrintFailure(out)
+			render.PrintFailure(out, result)
 		case report.KnownFailure, report.Skipped:
 			fmt.Fprintln(out, plain.Line(fmt.Sprintf("%s: %s: %s", result.Status, result.ID, result.Reason)))
 		}
@@ -80,5 +81,5 @@ func printOutcome(out io.Writer, outcome run.Outcome, targetFile string) {
 	for _, entry := range outcome.Stale {
 		fmt.Fprintf(out, "%s:%d: %s now passes; remove it from the known failures\n", targetFile, entry.Line, entry.Scenario)
 	}
-	outcome.Report.PrintVerdicts(out)
+	render.PrintVerdicts(out, outcome.Report)
 }

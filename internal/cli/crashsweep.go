@@ -19,7 +19,8 @@ const (
 
 func (f *runFlags) registerCrashSweep(command *cobra.Command) {
 	command.Flags().IntVar(&f.crashStride, crashSweepFlag, 0,
-		"repeat an install and an upgrade, or the scenarios selected, killing the target after its 1st, 2nd, ... write; --crash-sweep=`N` tries every Nth")
+		"repeat an install and an upgrade, or the scenarios selected, killing the target after its 1st, 2nd, ... write; "+
+			"--crash-sweep=`N` tries every Nth")
 	command.Flags().Lookup(crashSweepFlag).NoOptDefVal = "1"
 	command.Flags().IntVar(&f.crashFrom, crashFromFlag, 1, "start the crash sweep at the `N`th write, to resume it or to share it out")
 	for _, other := range []string{"repeat", "shuffle", "keep", "concurrency"} {

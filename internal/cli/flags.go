@@ -26,17 +26,23 @@ type sessionFlags struct {
 func (f *sessionFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.cluster, "cluster", string(cluster.Sandbox), "where to run: sandbox, kind or existing")
-	flags.StringVar(&f.target, "target", "", "what to judge: reference, none, installed or a target file (default reference; installed on an existing cluster)")
+	flags.StringVar(&f.target, "target", "",
+		"what to judge: reference, none, installed or a target file (default reference; installed on an existing cluster)")
 	flags.StringVar(&f.bed.Kubeconfig, "kubeconfig", "", "the existing cluster's kubeconfig `file`")
-	flags.StringVar(&f.bed.ImageRepo, "image-repo", "", "`repository` for an existing cluster's fixture images; without one, scenarios that need images are skipped")
+	flags.StringVar(&f.bed.ImageRepo, "image-repo", "",
+		"`repository` for an existing cluster's fixture images; without one, scenarios that need images are skipped")
 	flags.StringVar(&f.bed.ImageBinaries, "image-binaries", "", "`folder` with the static Linux programs that go into images")
 	flags.StringVar(&f.bed.NodeImage, "node-image", "", "kind's node `image` (default kind's own)")
 	flags.StringVar(&f.bed.KubeBinaries, "kube-binaries", "", "`folder` with another Kubernetes release for the sandbox to run")
 	flags.IntVar(&f.options.Concurrency, "concurrency", 0, "how many scenarios run at once (default the target's)")
-	flags.Float64Var(&f.options.TimeScale, "time-scale", 0, "multiplies every deadline; promptness never passes 60 s (default the target's)")
-	flags.StringVar(&f.options.ReportDir, "report-dir", "", "`folder` for report.json, junit.xml, summary.md, report.html and the evidence of failures")
-	flags.BoolVar(&f.options.Keep, "keep", false, "leave the scenarios' objects and the cluster for inspection; a sandbox stays until Ctrl-C")
-	complete(command, "cluster", cobra.ShellCompDirectiveNoFileComp, string(cluster.Sandbox), string(cluster.KinD), string(cluster.Existing))
+	flags.Float64Var(&f.options.TimeScale, "time-scale", 0,
+		"multiplies every deadline; promptness never passes 60 s (default the target's)")
+	flags.StringVar(&f.options.ReportDir, "report-dir", "",
+		"`folder` for report.json, junit.xml, summary.md, report.html and the evidence of failures")
+	flags.BoolVar(&f.options.Keep, "keep", false,
+		"leave the scenarios' objects and the cluster for inspection; a sandbox stays until Ctrl-C")
+	clusters := []string{string(cluster.Sandbox), string(cluster.KinD), string(cluster.Existing)}
+	complete(command, "cluster", cobra.ShellCompDirectiveNoFileComp, clusters...)
 	complete(command, "target", cobra.ShellCompDirectiveDefault, target.Reference, target.None, target.Installed)
 }
 

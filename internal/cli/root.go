@@ -15,7 +15,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/olmconform/olmconform/internal/bed/testbed"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/version"
 )
 
@@ -42,7 +42,7 @@ var errFailed = exitError{status: exitFailed}
 
 // unavailable gives an error from bringing up or using a test bed its exit status.
 func unavailable(err error) error {
-	if _, input := errors.AsType[testbed.InputError](err); input || err == nil {
+	if _, input := errors.AsType[cluster.InputError](err); input || err == nil {
 		return err
 	}
 	return exitError{status: exitUnavailable, err: err}

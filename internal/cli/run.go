@@ -54,7 +54,8 @@ func newRunCommand() *cobra.Command {
 	registerSelection(command, &f.selection)
 	flags := command.Flags()
 	flags.BoolVar(&f.selection.Slow, "slow", false, "also run the @slow scenarios, which wait out the target's own timers")
-	flags.BoolVar(&f.selection.Exclusive, "exclusive", false, "also run the @exclusive scenarios, which others could notice (default true, but false on an existing cluster)")
+	flags.BoolVar(&f.selection.Exclusive, "exclusive", false,
+		"also run the @exclusive scenarios, which others could notice (default true, but false on an existing cluster)")
 	flags.IntVar(&f.repeat, "repeat", 1, "run each scenario this many times; mixed results are flaky")
 	flags.StringVar(&f.shuffle, "shuffle", "", "run in random order; --shuffle=`SEED` repeats an order")
 	flags.Lookup("shuffle").NoOptDefVal = randomSeed

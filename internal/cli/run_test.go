@@ -30,13 +30,14 @@ func tempFile(t *testing.T, name, content string) string {
 }
 
 func TestBadInputExitsTwoBeforeAClusterStarts(t *testing.T) {
+	const unknownFailure = "name: x\nknownFailures:\n- {scenario: nope, reason: r, evidence: e}\n"
 	for want, args := range map[string][]string{
 		"none matches":                  {"--tags", "@nothing"},
 		"a.feature:3: unknown step":     {tempFile(t, "a.feature", "Feature: f\nScenario: s\nGiven the moon is full\n")},
 		"b.feature:1: expected":         {tempFile(t, "b.feature", "Faeture: f\n")},
 		"no such file":                  {"absent.feature"},
 		"t.yaml:2":                      {"--target", tempFile(t, "t.yaml", "name: x\nconcurency: 2\n")},
-		`k.yaml:3: no scenario has the`: {"--target", tempFile(t, "k.yaml", "name: x\nknownFailures:\n- {scenario: nope, reason: r, evidence: e}\n")},
+		`k.yaml:3: no scenario has the`: {"--target", tempFile(t, "k.yaml", unknownFailure)},
 		"--repeat must":                 {"--repeat", "0"},
 		"--time-scale must":             {"--time-scale", "NaN"},
 		"--shuffle takes":               {"--shuffle=yes"},
@@ -87,7 +88,8 @@ func TestNoTargetIsNeverCalledFreeOfABug(t *testing.T) {
 	if err := json.Unmarshal(content, &r); err != nil {
 		t.Fatal(err)
 	}
-	if r.Summary.Failed != 5 || len(r.Bugs) != 5 || slices.ContainsFunc(r.Bugs, func(b report.Bug) bool { return b.Verdict == report.Absent }) {
+	cleared := slices.ContainsFunc(r.Bugs, func(b report.Bug) bool { return b.Verdict == report.Absent })
+	if r.Summary.Failed != 5 || len(r.Bugs) != 5 || cleared {
 		t.Errorf("%+v %+v", r.Summary, r.Bugs)
 	}
 	for _, s := range r.Scenarios {

@@ -47,7 +47,8 @@ FILE appears when all is ready, and goes when the sandbox stops.`,
 	flags.StringVar(&kubeconfig, "kubeconfig-out", "", "`file` to write the sandbox's kubeconfig to")
 	flags.StringVar(&targetName, "target", target.Reference, "what to run in it: reference, none or a target file")
 	flags.StringVar(&options.KubeBinaries, "kube-binaries", "", "`folder` with another Kubernetes release for the sandbox to run")
-	flags.StringVar(&options.LogDir, "log-dir", "", "`folder` for the logs of the control plane and the target (default one that goes with the sandbox)")
+	flags.StringVar(&options.LogDir, "log-dir", "",
+		"`folder` for the logs of the control plane and the target (default one that goes with the sandbox)")
 	cobra.CheckErr(command.MarkFlagRequired("kubeconfig-out"))
 	return command
 }

@@ -53,7 +53,8 @@ PATH names feature files or folders to check instead of the shipped ones, such a
 		},
 	}
 	registerSelection(command, &selection)
-	command.Flags().StringVar(&targetName, "target", target.Reference, "the implementation to sabotage: reference, or a target file with host processes")
+	command.Flags().StringVar(&targetName, "target", target.Reference,
+		"the implementation to sabotage: reference, or a target file with host processes")
 	command.Flags().Float64Var(&check.TimeScale, "time-scale", 0, "multiplies the deadlines under saboteurs (default the target's)")
 	return command
 }

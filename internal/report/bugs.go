@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/olmconform/olmconform/internal/report/plain"
 )
 
 // replayTag marks a scenario that follows a bug report to the letter.
@@ -39,6 +41,9 @@ func BugIDs(tags []string) []string {
 	}
 	return ids
 }
+
+// IsFounding reports whether id names one of the founding bugs.
+func IsFounding(id string) bool { return foundingBugs[id] != "" }
 
 // BugURL returns the address of a bug report, or "" if id does not name one.
 func BugURL(id string) string {
@@ -115,6 +120,18 @@ func (s Scenario) HasFailure() bool {
 	return s.Status == Failed || s.Status == Flaky || s.Status == KnownFailure
 }
 
+// Headline says in one line why the scenario did not pass.
+func (s Scenario) Headline() string {
+	cause := s.Reason
+	if s.Wanted != "" {
+		cause = "wanted " + s.Wanted + "; last seen " + s.LastSeen
+	}
+	if s.FailedStep != "" && cause != "" {
+		return plain.Line(s.FailedStep + ": " + cause)
+	}
+	return plain.Line(s.FailedStep + cause)
+}
+
 func (s Scenario) showsBug() bool { return s.HasFailure() && !s.FailedInSetup }
 
 // Words returns the verdict as it is written in a sentence.
@@ -124,23 +141,19 @@ func (v Verdict) Words() string { return strings.ReplaceAll(string(v), "-", " ")
 func (b Bug) Detail() string {
 	switch {
 	case b.Verdict == Absent:
-		return count(b.Scenarios, "scenario") + " passed"
+		return plain.Count(b.Scenarios, "scenario") + " passed"
 	case b.Scenarios == 0:
 		return "no scenario ran"
 	case b.Verdict == NotJudged:
-		return fmt.Sprintf("%d of %s not run, skipped or failed in set-up", b.Undecided, count(b.Scenarios, "scenario"))
+		return fmt.Sprintf("%d of %s not run, skipped or failed in set-up", b.Undecided, plain.Count(b.Scenarios, "scenario"))
 	}
 	replay := map[Verdict]string{
 		Present:   "; the literal replay failed",
 		Absent:    "; the literal replay passed",
 		NotJudged: "; the literal replay was not judged",
 	}
-	return fmt.Sprintf("%d of %s failed%s", b.Failed, count(b.Scenarios, "scenario"), replay[b.Replay])
+	return fmt.Sprintf("%d of %s failed%s", b.Failed, plain.Count(b.Scenarios, "scenario"), replay[b.Replay])
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+// Words returns the status as it is written in a sentence.
+func (s Status) Words() string { return strings.ReplaceAll(string(s), "-", " ") }

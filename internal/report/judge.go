@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/olmconform/olmconform/internal/report/plain"
 	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
@@ -24,7 +25,7 @@ func (r *Report) Judge(all []Scenario) {
 	}
 	notRun := where(all, func(s Scenario) bool { return !ran[s.ID] })
 
-	r.Summary = summarize(r.Scenarios)
+	r.Summary = Summarize(r.Scenarios)
 	r.Bugs = judgeBugs(r.Scenarios, notRun)
 	r.Profiles = nil
 	for _, name := range scenario.Profiles {
@@ -36,8 +37,8 @@ func (r *Report) Judge(all []Scenario) {
 }
 
 func judgeProfile(name string, results []Scenario, notRun int) Profile {
-	p := Profile{Name: name, Summary: summarize(results), NotRun: notRun}
-	obstacles := p.Summary.exceptions()
+	p := Profile{Name: name, Summary: Summarize(results), NotRun: notRun}
+	obstacles := p.Summary.Exceptions()
 	if notRun > 0 {
 		obstacles = append(obstacles, fmt.Sprintf("%d not run", notRun))
 	}
@@ -51,7 +52,7 @@ func (p Profile) Standing() string {
 	switch {
 	case p.Conformant:
 		return "conformant"
-	case p.Summary.failures() > 0:
+	case p.Summary.Failures() > 0:
 		return "not conformant"
 	case p.Summary.Total() == 0:
 		return "not run"
@@ -63,7 +64,7 @@ func (p Profile) Standing() string {
 // Detail says what the standing rests on.
 func (p Profile) Detail() string {
 	if p.Summary.Total() == 0 {
-		return "none of " + count(p.NotRun, "scenario") + " selected"
+		return "none of " + plain.Count(p.NotRun, "scenario") + " selected"
 	}
 	detail := fmt.Sprintf("%d of %d passed", p.Summary.Passed, p.Summary.Total()+p.NotRun)
 	if p.Reason != "" {
@@ -72,7 +73,8 @@ func (p Profile) Detail() string {
 	return detail
 }
 
-func summarize(scenarios []Scenario) Summary {
+// Summarize counts scenarios by status.
+func Summarize(scenarios []Scenario) Summary {
 	var sum Summary
 	for _, s := range scenarios {
 		switch s.Status {
@@ -92,17 +94,18 @@ func summarize(scenarios []Scenario) Summary {
 }
 
 // Total is the number of scenarios that have a result.
-func (s Summary) Total() int { return s.Passed + s.Skipped + s.failures() }
+func (s Summary) Total() int { return s.Passed + s.Skipped + s.Failures() }
 
-func (s Summary) failures() int { return s.Failed + s.Flaky + s.KnownFailures }
+// Failures counts the scenarios that failed, known or not.
+func (s Summary) Failures() int { return s.Failed + s.Flaky + s.KnownFailures }
 
 // String returns the counts in words, such as "3 passed, 1 failed".
 func (s Summary) String() string {
-	return strings.Join(append([]string{fmt.Sprintf("%d passed", s.Passed)}, s.exceptions()...), ", ")
+	return strings.Join(append([]string{fmt.Sprintf("%d passed", s.Passed)}, s.Exceptions()...), ", ")
 }
 
-// exceptions counts in words the scenarios that did not pass.
-func (s Summary) exceptions() []string {
+// Exceptions counts in words the scenarios that did not pass.
+func (s Summary) Exceptions() []string {
 	var parts []string
 	if s.Failed > 0 {
 		parts = append(parts, fmt.Sprintf("%d failed", s.Failed))
@@ -111,7 +114,7 @@ func (s Summary) exceptions() []string {
 		parts = append(parts, fmt.Sprintf("%d flaky", s.Flaky))
 	}
 	if s.KnownFailures > 0 {
-		parts = append(parts, count(s.KnownFailures, "known failure"))
+		parts = append(parts, plain.Count(s.KnownFailures, "known failure"))
 	}
 	if s.Skipped > 0 {
 		parts = append(parts, fmt.Sprintf("%d skipped", s.Skipped))
@@ -120,11 +123,5 @@ func (s Summary) exceptions() []string {
 }
 
 func where(scenarios []Scenario, keep func(Scenario) bool) []Scenario {
-	var kept []Scenario
-	for _, s := range scenarios {
-		if keep(s) {
-			kept = append(kept, s)
-		}
-	}
-	return kept
+	return slices.DeleteFunc(slices.Clone(scenarios), func(s Scenario) bool { return !keep(s) })
 }

@@ -2,16 +2,16 @@ package report_test
 
 import (
 	"fmt"
-	"math/rand"
 	"slices"
 	"strings"
 	"testing"
-	"testing/quick"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/report/render"
 )
 
 // judge judges core scenarios of one founding bug, the first being its literal replay. An outcome is
@@ -65,16 +65,13 @@ func TestVerdicts(t *testing.T) {
 
 func TestOnlyAllPassingClearsABugOrAProfile(t *testing.T) {
 	choices := []string{"passed", "passed", "passed", "failed", "set-up failed", "flaky", "known-failure", "skipped", "unselected"}
-	holds := func(picks [3]uint8) bool {
-		var outcomes []string
-		for _, pick := range picks {
-			outcomes = append(outcomes, choices[int(pick)%len(choices)])
-		}
+	rapid.Check(t, func(t *rapid.T) {
+		outcomes := rapid.SliceOfN(rapid.SampledFrom(choices), 1, 4).Draw(t, "outcomes")
 		clean := !slices.ContainsFunc(outcomes, func(outcome string) bool { return outcome != "passed" })
 		r := judge(outcomes...)
-		return (r.Bugs[0].Verdict == report.Absent) == clean && r.Profiles[0].Conformant == clean
-	}
-	require.NoError(t, quick.Check(holds, &quick.Config{MaxCount: 500, Rand: rand.New(rand.NewSource(1))}))
+		assert.Equal(t, clean, r.Bugs[0].Verdict == report.Absent)
+		assert.Equal(t, clean, r.Profiles[0].Conformant)
+	})
 }
 
 func TestEveryRunEndsWithTheFoundingBugs(t *testing.T) {
@@ -85,7 +82,7 @@ func TestEveryRunEndsWithTheFoundingBugs(t *testing.T) {
 	assert.Equal(t, "https://github.com/operator-framework/operator-lifecycle-manager/issues/2201", r.Bugs[5].URL)
 
 	var out strings.Builder
-	r.PrintVerdicts(&out)
+	render.PrintVerdicts(&out, &r)
 	assert.Contains(t, out.String(), "present: gh-2201")
 	lines := slices.Collect(strings.Lines(out.String()))
 	for _, line := range lines[len(lines)-5:] {

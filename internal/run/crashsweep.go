@@ -38,14 +38,15 @@ func (s Session) sweep(ctx context.Context, bed *testbed.Bed) ([]report.Scenario
 	return results, nil
 }
 
-func (s Session) runWithCrash(ctx context.Context, bed *testbed.Bed, swept scenario.Scenario, write int) (result report.Scenario, killed bool, err error) {
+// runWithCrash also reports whether the target got as far as the write, and so was killed.
+func (s Session) runWithCrash(ctx context.Context, bed *testbed.Bed, swept scenario.Scenario, write int) (report.Scenario, bool, error) {
 	swept.ID += fmt.Sprintf("/write-%d", write)
 	swept.Name += fmt.Sprintf(" (killed after write %d)", write)
 	swept.Tags = append(slices.Clone(swept.Tags), scenario.Exclusive)
 
 	// The crash is over before the next run starts, however late in this one it comes.
 	var crashing sync.Mutex
-	var over bool
+	var over, killed bool
 	var restartErr error
 	crash := func() {
 		crashing.Lock()
@@ -58,7 +59,8 @@ func (s Session) runWithCrash(ctx context.Context, bed *testbed.Bed, swept scena
 	// A target that starts looks at every namespace, so those of earlier runs would slow each later one.
 	job := Job{Scenario: swept, DeletesNamespaces: true, Before: func(token string) func() {
 		// The target dies after the write has been made, and before it learns so.
-		armed := bed.Host.Faults.Inject(fault.Rule{Verbs: fault.Writes, Scope: token, Nth: write, Action: fault.LoseReply, BeforeLoss: crash})
+		rule := fault.Rule{Verbs: fault.Writes, Scope: token, Nth: write, Action: fault.LoseReply, BeforeLoss: crash}
+		armed := bed.Host.Faults.Inject(rule)
 		return func() {
 			armed.Lift()
 			crashing.Lock()

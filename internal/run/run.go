@@ -4,9 +4,9 @@ package run
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/cucumber/godog"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/bed/testbed"
@@ -99,23 +99,19 @@ func (e executor) runLanes(ctx context.Context, jobs []Job) []report.Scenario {
 			quick = append(quick, i)
 		}
 	}
-	lane := func(indexes []int, width int) {
-		var running sync.WaitGroup
-		slots := make(chan struct{}, max(width, 1))
+	lane := func(indexes []int, width int) error {
+		var running errgroup.Group
+		running.SetLimit(max(width, 1))
 		for _, i := range indexes {
-			slots <- struct{}{}
-			running.Go(func() {
-				defer func() { <-slots }()
-				results[i] = e.run(ctx, jobs[i], i)
-			})
+			running.Go(func() error { results[i] = e.run(ctx, jobs[i], i); return nil })
 		}
-		running.Wait()
+		return running.Wait()
 	}
-	lane(exclusive, 1)
+	var lanes errgroup.Group
+	_ = lane(exclusive, 1) // A scenario's failure is in its result.
 	// Slow scenarios only wait, so they take no place from the others.
-	var waiting sync.WaitGroup
-	waiting.Go(func() { lane(slow, slowLaneWidth) })
-	lane(quick, e.options.Concurrency)
-	waiting.Wait()
+	lanes.Go(func() error { return lane(slow, slowLaneWidth) })
+	lanes.Go(func() error { return lane(quick, e.options.Concurrency) })
+	_ = lanes.Wait()
 	return results
 }

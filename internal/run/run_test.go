@@ -18,13 +18,14 @@ import (
 
 func TestMixedRunsAreNeverPassed(t *testing.T) {
 	const pass, fail, skip = report.Passed, report.Failed, report.Skipped
+	type runs = []report.Status
 	for _, c := range []struct {
-		runs   []report.Status
+		runs   runs
 		want   report.Status
 		judged int
 	}{
-		{[]report.Status{pass, pass}, pass, 2}, {[]report.Status{fail, fail}, fail, 2}, {[]report.Status{pass, fail, pass}, report.Flaky, 3},
-		{[]report.Status{pass, skip}, skip, 1}, {[]report.Status{skip, fail}, fail, 1}, {[]report.Status{pass, fail, skip}, report.Flaky, 2},
+		{runs{pass, pass}, pass, 2}, {runs{fail, fail}, fail, 2}, {runs{pass, fail, pass}, report.Flaky, 3},
+		{runs{pass, skip}, skip, 1}, {runs{skip, fail}, fail, 1}, {runs{pass, fail, skip}, report.Flaky, 2},
 	} {
 		var runs []report.Scenario
 		for _, status := range c.runs {
@@ -41,7 +42,8 @@ func TestKnownFailures(t *testing.T) {
 		{ID: "expected", Status: report.Failed}, {ID: "mended", Status: report.Passed},
 		{ID: "set-up", Status: report.Failed, FailedInSetup: true}, {ID: "new", Status: report.Failed},
 	}
-	stale := applyKnownFailures(results, []target.KnownFailure{{Scenario: "expected"}, {Scenario: "mended"}, {Scenario: "set-up"}, {Scenario: "not run"}})
+	known := []target.KnownFailure{{Scenario: "expected"}, {Scenario: "mended"}, {Scenario: "set-up"}, {Scenario: "not run"}}
+	stale := applyKnownFailures(results, known)
 	for i, want := range []report.Status{report.KnownFailure, report.Passed, report.Failed, report.Failed} {
 		if results[i].Status != want {
 			t.Errorf("%s is %s, want %s", results[i].ID, results[i].Status, want)
@@ -68,7 +70,7 @@ func TestAnIntermittentFailureIsKnownHoweverItEnds(t *testing.T) {
 		results := []report.Scenario{c.result}
 		stale := applyKnownFailures(results, []target.KnownFailure{{Intermittent: c.intermittent}})
 		if results[0].Status != c.want || stale != nil {
-			t.Errorf("%s with intermittent=%t became %s, stale: %v; want %s", c.result.Status, c.intermittent, results[0].Status, stale, c.want)
+			t.Errorf("%+v became %s, stale: %v", c, results[0].Status, stale)
 		}
 	}
 }
@@ -81,7 +83,8 @@ func TestASeedRepeatsItsOrder(t *testing.T) {
 		return ids
 	}
 	first, again, other, plain := order(new(int64(1))), order(new(int64(1))), order(new(int64(2))), order(nil)
-	if !slices.Equal(first, again) || slices.Equal(first, other) || !slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(plain))) {
+	sameJobs := slices.Equal(slices.Sorted(slices.Values(first)), slices.Sorted(slices.Values(plain)))
+	if !slices.Equal(first, again) || slices.Equal(first, other) || !sameJobs {
 		t.Errorf("seed 1: %v, then %v; seed 2: %v; unshuffled: %v", first, again, other, plain)
 	}
 }
@@ -92,7 +95,8 @@ func TestEvidenceHoldsNoSecretValue(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{corev1.LastAppliedConfigAnnotation: value}},
 		Data:       map[string][]byte{"password": []byte(value)},
 	}
-	plan := &v1alpha1.InstallPlan{Status: v1alpha1.InstallPlanStatus{Plan: []*v1alpha1.Step{{Resource: v1alpha1.StepResource{Kind: "Secret", Manifest: value}}}}}
+	plan := &v1alpha1.InstallPlan{}
+	plan.Status.Plan = []*v1alpha1.Step{{Resource: v1alpha1.StepResource{Kind: "Secret", Manifest: value}}}
 	unpacked := &corev1.ConfigMap{Data: map[string]string{"secret.yaml": value}, BinaryData: map[string][]byte{"zipped": []byte(value)}}
 	text, err := objectsYAML([]client.Object{secret, plan, unpacked})
 	if err != nil || !strings.Contains(string(text), "password") {

@@ -43,7 +43,7 @@ func good(view observe.View) error {
 }
 
 func TestAwait(t *testing.T) {
-	within := Terms{Within: 10 * time.Second}
+	within, stays := Terms{Within: 10 * time.Second}, Terms{Stays: true}
 	for name, c := range map[string]struct {
 		terms Terms
 		// begin is when the step starts to wait.
@@ -57,8 +57,8 @@ func TestAwait(t *testing.T) {
 		"late, and looked at later":  {terms: within, begin: 20, events: []event{{15, "good"}}, err: "not so within 10s"},
 		"never":                      {err: "still not so after 30s"},
 		"after the target's timer":   {terms: Terms{Timer: time.Minute}, events: []event{{80, "good"}}, elapsed: 80},
-		"stays":                      {terms: Terms{Stays: true}, events: []event{{1, "good"}, {9, "bad"}}, elapsed: 1},
-		"lapses for an instant":      {terms: Terms{Stays: true}, events: []event{{1, "good"}, {2, "bad"}, {2, "good"}}, err: "did not stay so"},
+		"stays":                      {terms: stays, events: []event{{1, "good"}, {9, "bad"}}, elapsed: 1},
+		"lapses for an instant":      {terms: stays, events: []event{{1, "good"}, {2, "bad"}, {2, "good"}}, err: "did not stay so"},
 		"cannot be acted out":        {events: []event{{1, cluster.CannotActOut}}, err: "cannot be judged in the sandbox"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -116,16 +116,17 @@ func TestPollHoldsAProbeToItsTerms(t *testing.T) {
 
 func TestOnlyARunsOwnObjectsAreSwept(t *testing.T) {
 	const run = "ocabcdef"
+	type labels = map[string]string
 	for name, c := range map[string]struct {
 		meta metav1.ObjectMeta
 		want bool
 	}{
-		"labelled":               {metav1.ObjectMeta{Labels: map[string]string{cluster.RunLabel: run}}, true},
+		"labelled":               {metav1.ObjectMeta{Labels: labels{cluster.RunLabel: run}}, true},
 		"named after a scenario": {metav1.ObjectMeta{Name: "lantern-ocabcdef0001.home-ocabcdef0001"}, true},
-		"owned from a scenario":  {metav1.ObjectMeta{Labels: map[string]string{"olm.owner.namespace": "home-ocabcdef0001"}}, true},
-		"another run's":          {metav1.ObjectMeta{Name: "home-oczzzzzz0001", Labels: map[string]string{cluster.RunLabel: "oczzzzzz"}}, false},
-		"a CRD that it adopted":  {metav1.ObjectMeta{Labels: map[string]string{"operators.coreos.com/etcd.home-ocabcdef0001": ""}}, false},
-		"the target itself":      {metav1.ObjectMeta{Labels: map[string]string{cluster.RunLabel: run, cluster.InstalledLabel: "true"}}, false},
+		"owned from a scenario":  {metav1.ObjectMeta{Labels: labels{"olm.owner.namespace": "home-ocabcdef0001"}}, true},
+		"another run's":          {metav1.ObjectMeta{Name: "home-oczzzzzz0001", Labels: labels{cluster.RunLabel: "oczzzzzz"}}, false},
+		"a CRD that it adopted":  {metav1.ObjectMeta{Labels: labels{"operators.coreos.com/etcd.home-ocabcdef0001": ""}}, false},
+		"the target itself":      {metav1.ObjectMeta{Labels: labels{cluster.RunLabel: run, cluster.InstalledLabel: "true"}}, false},
 	} {
 		if got := madeFor(&metav1.PartialObjectMetadata{ObjectMeta: c.meta}, run); got != c.want {
 			t.Errorf("%s: madeFor = %t", name, got)

@@ -19,6 +19,7 @@ import (
 	"github.com/olmconform/olmconform/internal/bed/target"
 	"github.com/olmconform/olmconform/internal/bed/testbed"
 	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/report/render"
 	"github.com/olmconform/olmconform/internal/run"
 	"github.com/olmconform/olmconform/internal/spec/scenario"
 	"github.com/olmconform/olmconform/internal/world"
@@ -72,7 +73,7 @@ func Run(t *testing.T, options Options) {
 		t.FailNow()
 	}
 	if options.ReportDir != "" {
-		if err := outcome.Report.Write(options.ReportDir); err != nil {
+		if err := render.Write(options.ReportDir, outcome.Report); err != nil {
 			t.Error(err)
 		}
 	}
@@ -84,7 +85,7 @@ func Run(t *testing.T, options Options) {
 			switch result.Status {
 			case report.Failed, report.Flaky:
 				var text strings.Builder
-				result.PrintFailure(&text)
+				render.PrintFailure(&text, result)
 				t.Error(text.String())
 			case report.Skipped, report.KnownFailure:
 				t.Skipf("%s: %s", result.Status, result.Reason)
@@ -109,7 +110,8 @@ func (o Options) session() (run.Session, error) {
 	}
 	session := run.Session{
 		Bed: testbed.Options{
-			Cluster: kind, Target: spec, Kubeconfig: o.Kubeconfig, ImageRepo: o.ImageRepo, ImageBinaries: o.ImageBinaries, NodeImage: o.NodeImage,
+			Cluster: kind, Target: spec, Kubeconfig: o.Kubeconfig,
+			ImageRepo: o.ImageRepo, ImageBinaries: o.ImageBinaries, NodeImage: o.NodeImage,
 		},
 		Options: run.Options{Concurrency: o.Concurrency, TimeScale: o.TimeScale, ReportDir: o.ReportDir},
 	}

@@ -1,9 +1,10 @@
-// Package cluster defines what scenarios and targets may ask of a Kubernetes cluster. Its
-// subpackages provide the three kinds: sandbox, kind and existing.
+// Package cluster defines what scenarios and targets may ask of a Kubernetes cluster. The
+// packages sandbox, kind and existing provide one.
 package cluster
 
 import (
 	"context"
+	"fmt"
 	"net"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -60,3 +61,12 @@ type Registry interface {
 
 // PrivatePrefix starts the repositories that need Registry.PullSecret.
 const PrivatePrefix = "private/"
+
+// InputError is a failure to start that the user's flags or files caused.
+type InputError struct{ Err error }
+
+func (e InputError) Error() string { return e.Err.Error() }
+func (e InputError) Unwrap() error { return e.Err }
+
+// InputErrorf returns an InputError with a message as from fmt.Errorf.
+func InputErrorf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }

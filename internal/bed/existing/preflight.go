@@ -103,8 +103,8 @@ func (c *Cluster) missingOLM(ctx context.Context, needs Needs) ([]string, error)
 	}
 	_, err = c.client.CoreV1().Namespaces().Get(ctx, needs.GlobalCatalogNamespace, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return append(problems, fmt.Sprintf("it has no namespace %q for global catalogs: name the right one as globalCatalogNamespace in a target file",
-			needs.GlobalCatalogNamespace)), nil
+		const advice = "name the right one as globalCatalogNamespace in a target file"
+		return append(problems, fmt.Sprintf("it has no namespace %q for global catalogs: %s", needs.GlobalCatalogNamespace, advice)), nil
 	}
 	return problems, err
 }
@@ -133,7 +133,8 @@ func (c *Cluster) otherOLM(ctx context.Context, _ Needs) ([]string, error) {
 	if len(signs) == 0 {
 		return nil, nil
 	}
-	return []string{fmt.Sprintf("it already has an OLM (%s), so no other is deployed: judge that one with --target installed", summarize(signs))}, nil
+	const advice = "judge that one with --target installed"
+	return []string{fmt.Sprintf("it already has an OLM (%s), so no other is deployed: %s", summarize(signs), advice)}, nil
 }
 
 // foreignOLMObjects names the objects of OLM's kinds that no run made.

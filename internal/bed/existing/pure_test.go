@@ -11,9 +11,11 @@ import (
 )
 
 func TestReadyBackendFollowsThePortNameToAReadyPod(t *testing.T) {
-	service := &corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "metrics", Port: 80}, {Name: "grpc", Port: 50051}}}}
+	service := &corev1.Service{}
+	service.Spec.Ports = []corev1.ServicePort{{Name: "metrics", Port: 80}, {Name: "grpc", Port: 50051}}
 	endpoint := func(pod string, ready bool) discoveryv1.Endpoint {
-		return discoveryv1.Endpoint{TargetRef: &corev1.ObjectReference{Name: pod}, Conditions: discoveryv1.EndpointConditions{Ready: &ready}}
+		conditions := discoveryv1.EndpointConditions{Ready: &ready}
+		return discoveryv1.Endpoint{TargetRef: &corev1.ObjectReference{Name: pod}, Conditions: conditions}
 	}
 	slices := []discoveryv1.EndpointSlice{{
 		Ports:     []discoveryv1.EndpointPort{{Name: new("metrics"), Port: new(int32(8080))}, {Name: new("grpc"), Port: new(int32(9000))}},

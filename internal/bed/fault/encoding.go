@@ -74,7 +74,8 @@ var (
 
 func builtInKinds() *runtime.Scheme {
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(clientscheme.AddToScheme, apiextensionsv1.AddToScheme, apiregistrationv1.AddToScheme, metav1.AddMetaToScheme)
+	kinds := runtime.NewSchemeBuilder(clientscheme.AddToScheme, apiextensionsv1.AddToScheme, apiregistrationv1.AddToScheme)
+	kinds.Register(metav1.AddMetaToScheme)
 	utilruntime.Must(kinds.AddToScheme(scheme))
 	return scheme
 }

@@ -57,7 +57,8 @@ func TestProxy(t *testing.T) {
 
 func newRig(t *testing.T, config *rest.Config, namespace, contentType string) rig {
 	direct := corev1client.NewForConfigOrDie(config)
-	_, err := direct.Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{})
+	named := metav1.ObjectMeta{Name: namespace}
+	_, err := direct.Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: named}, metav1.CreateOptions{})
 	require.NoError(t, err)
 	upstream, err := url.Parse(config.Host)
 	require.NoError(t, err)
@@ -69,9 +70,11 @@ func newRig(t *testing.T, config *rest.Config, namespace, contentType string) ri
 	t.Cleanup(server.Close)
 	through := func(token string) corev1client.ConfigMapInterface {
 		content := rest.ContentConfig{ContentType: contentType, AcceptContentTypes: contentType}
-		return corev1client.NewForConfigOrDie(&rest.Config{Host: server.URL, BearerToken: token, QPS: -1, ContentConfig: content}).ConfigMaps(namespace)
+		proxied := &rest.Config{Host: server.URL, BearerToken: token, QPS: -1, ContentConfig: content}
+		return corev1client.NewForConfigOrDie(proxied).ConfigMaps(namespace)
 	}
-	return rig{T: t, proxy: proxy, namespace: namespace, target: through(config.BearerToken), stranger: through(""), direct: direct.ConfigMaps(namespace)}
+	target, stranger := through(config.BearerToken), through("")
+	return rig{T: t, proxy: proxy, namespace: namespace, target: target, stranger: stranger, direct: direct.ConfigMaps(namespace)}
 }
 
 func (r rig) inject(rule fault.Rule) *fault.Fault {

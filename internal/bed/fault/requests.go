@@ -98,7 +98,8 @@ func requestSubject(c call, format encoding, body []byte) subject {
 }
 
 func failure(c call, code int) metav1.Status {
-	status := apierrors.NewGenericServerResponse(code, c.Verb, schema.GroupResource{Group: c.APIGroup, Resource: c.Resource}, c.Name, "", 0, false).Status()
+	resource := schema.GroupResource{Group: c.APIGroup, Resource: c.Resource}
+	status := apierrors.NewGenericServerResponse(code, c.Verb, resource, c.Name, "", 0, false).Status()
 	status.TypeMeta = statusType
 	status.Message += ": a fault injected by olmconform"
 	return status

@@ -36,7 +36,8 @@ func TestCovers(t *testing.T) {
 func TestEditFollowsListsAndMakesNoParents(t *testing.T) {
 	object, err := jsonEncoding{}.decode([]byte(`{"refs": [{"conditions": [{"type": "A", "reason": "B"}]}, {"name": "bare"}]}`))
 	require.NoError(t, err)
-	Rule{Set: map[string]any{"refs.*.conditions.*.type": "", "spec.approved": true}, Remove: []string{"refs.*.conditions.*.reason"}}.edit(object)
+	set := map[string]any{"refs.*.conditions.*.type": "", "spec.approved": true}
+	Rule{Set: set, Remove: []string{"refs.*.conditions.*.reason"}}.edit(object)
 	edited, err := json.Marshal(object)
 	require.NoError(t, err)
 	require.JSONEq(t, `{"refs": [{"conditions": [{"type": ""}]}, {"name": "bare"}]}`, string(edited))

@@ -20,8 +20,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/olmconform/olmconform/fixtures/images"
+	"github.com/olmconform/olmconform/internal/bed/deploy"
 	"github.com/olmconform/olmconform/internal/bed/target"
-	"github.com/olmconform/olmconform/internal/bed/testbed"
 )
 
 // Source says where an image comes from.
@@ -57,12 +57,12 @@ func List(ctx context.Context, spec *target.Spec, builder images.Builder, nodeIm
 	if err != nil {
 		return nil, err
 	}
-	plan, err := testbed.PlanDeployment(ctx, spec, builder)
+	plan, err := deploy.NewPlan(ctx, spec, builder)
 	if err != nil {
 		return nil, err
 	}
 	entries := []Entry{{Name: OperatorImage, Source: Built, Image: operator}}
-	pulled := target.ContainerImages(plan.Objects)
+	pulled := deploy.ContainerImages(plan.Objects)
 	for _, planned := range plan.Images {
 		delete(pulled, planned.Name)
 		entry := Entry{Name: planned.Name, Source: OnDisk, Image: planned.Image}

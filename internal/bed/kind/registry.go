@@ -28,8 +28,8 @@ type registryRelay struct {
 }
 
 // startRelay returns once the node can reach the registry.
-func startRelay(ctx context.Context, node nodes.Node, fixtureProgram string, registry http.Handler, died func(error)) (*registryRelay, error) {
-	if err := copyProgram(ctx, node, fixtureProgram); err != nil {
+func startRelay(ctx context.Context, node nodes.Node, program string, registry http.Handler, died func(error)) (*registryRelay, error) {
+	if err := copyProgram(ctx, node, program); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

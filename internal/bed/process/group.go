@@ -144,7 +144,7 @@ func (g *Group) Output(ctx context.Context, command Command) ([]byte, error) {
 	case <-p.Done():
 	}
 	if !p.Succeeded() {
-		return nil, p.Obituary()
+		return nil, p.ExitError()
 	}
 	return output.Bytes(), nil
 }

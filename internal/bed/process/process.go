@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	obituaryLines = 20
-	maxLogTail    = 1 << 20
+	quotedLogLines = 20
+	maxLogTail     = 1 << 20
 )
 
 // Process is a child that a Group started.
@@ -44,8 +44,8 @@ func (p *Process) Kill() {
 	}
 }
 
-// Obituary says how a process that is done ended, with its last log lines.
-func (p *Process) Obituary() error {
+// ExitError says how a process that is done ended, with its last log lines.
+func (p *Process) ExitError() error {
 	how := "exit status 0"
 	if p.err != nil {
 		how = p.err.Error()
@@ -60,7 +60,7 @@ func (p *Process) LastLines() string {
 		return "it logged nothing"
 	}
 	lines := bytes.Split(log, []byte("\n"))
-	lines = lines[max(0, len(lines)-obituaryLines):]
+	lines = lines[max(0, len(lines)-quotedLogLines):]
 	return "its last log lines:\n    " + string(bytes.Join(lines, []byte("\n    ")))
 }
 

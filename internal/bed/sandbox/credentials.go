@@ -36,9 +36,9 @@ const (
 
 func writeCredentials(dir string) (*credentials, error) {
 	c := &credentials{adminToken: rand.Text(), guestToken: rand.Text()}
-	files := map[string][]byte{
-		"tokens.csv": fmt.Appendf(nil, "%s,%s,%[2]s,system:masters\n%s,%s,%[4]s,system:masters\n", c.adminToken, adminUser, c.guestToken, guestUser),
-	}
+	const administrator = "%s,%s,%[2]s,system:masters\n"
+	tokens := fmt.Sprintf(administrator, c.adminToken, adminUser) + fmt.Sprintf(administrator, c.guestToken, guestUser)
+	files := map[string][]byte{"tokens.csv": []byte(tokens)}
 	leaves := map[string]*x509.Certificate{
 		"apiserver": {
 			Subject:     pkix.Name{CommonName: "kube-apiserver"},
@@ -81,7 +81,8 @@ func issue(leaf *x509.Certificate) (authorityPEM, leafPEM, keyPEM []byte, err er
 	}
 	leaf.NotBefore, leaf.NotAfter = time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
 	leaf.KeyUsage = x509.KeyUsageDigitalSignature
-	authority, err := cert.NewSelfSignedCACert(cert.Config{CommonName: leaf.Subject.CommonName + "-ca", NotBefore: leaf.NotBefore}, authorityKey)
+	subject := cert.Config{CommonName: leaf.Subject.CommonName + "-ca", NotBefore: leaf.NotBefore}
+	authority, err := cert.NewSelfSignedCACert(subject, authorityKey)
 	if err != nil {
 		return nil, nil, nil, err
 	}

@@ -90,7 +90,8 @@ func waitsForConfigMapsAndSecrets(c corner) {
 	c.awaitPod("needy", "Pending ContainerCreating")
 	c.ok(c.kube.CoreV1().Secrets(c.namespace).Create(c.Context(), &corev1.Secret{ObjectMeta: needed}, metav1.CreateOptions{}))
 	c.awaitPod("needy", "Pending CreateContainerConfigError")
-	c.ok(configMaps.Update(c.Context(), &corev1.ConfigMap{ObjectMeta: needed, Data: map[string]string{"level": "1"}}, metav1.UpdateOptions{}))
+	withKey := &corev1.ConfigMap{ObjectMeta: needed, Data: map[string]string{"level": "1"}}
+	c.ok(configMaps.Update(c.Context(), withKey, metav1.UpdateOptions{}))
 	c.awaitPod("needy", "Running ready")
 }
 
@@ -101,7 +102,8 @@ func waitsForImagesAndPullSecrets(c corner) {
 	c.awaitPod("early", "Running ready")
 
 	private := c.publish(cluster.PrivatePrefix + "operator:v1")(images.Builder{}.Operator())
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "puller"}, ImagePullSecrets: []corev1.LocalObjectReference{{Name: "pull"}}}
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "puller"}}
+	account.ImagePullSecrets = []corev1.LocalObjectReference{{Name: "pull"}}
 	c.ok(c.kube.CoreV1().ServiceAccounts(c.namespace).Create(c.Context(), account, metav1.CreateOptions{}))
 	entitled := newPod("entitled", private)
 	entitled.Spec.ServiceAccountName = account.Name

@@ -130,7 +130,8 @@ func answersWebhooks(c corner) {
 		ObjectMeta: named, Data: map[string][]byte{"tls.crt": chain, "tls.key": key},
 	}, metav1.CreateOptions{}))
 	pod := newPod("hook", c.publish("hook:v1")(images.Builder{}.Operator()))
-	pod.Spec.Volumes = []corev1.Volume{{Name: "cert", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "hook"}}}}
+	secret := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "hook"}}
+	pod.Spec.Volumes = []corev1.Volume{{Name: "cert", VolumeSource: secret}}
 	pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "cert", MountPath: fixtureoperator.CertificateDir}}
 	c.create(pod)
 	c.expose("hook", 443, fixtureoperator.WebhookPort)
@@ -152,7 +153,7 @@ func answersWebhooks(c corner) {
 	}, metav1.CreateOptions{}))
 
 	c.eventually(func() error {
-		created, err := c.kube.CoreV1().ConfigMaps(c.namespace).Create(c.Context(), &corev1.ConfigMap{ObjectMeta: named}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		created, err := c.kube.CoreV1().ConfigMaps(c.namespace).Create(c.Context(), &corev1.ConfigMap{ObjectMeta: named}, dryRun)
 		if err == nil && created.Annotations["olmconform.io/mutated"] != "true" {
 			return errors.New("the webhook was not called")
 		}

@@ -82,7 +82,9 @@ var olmCRDs = sync.OnceValue(func() []*apiextensionsv1.CustomResourceDefinition 
 	}
 })
 
-func establish(ctx context.Context, client apiextensionsclient.CustomResourceDefinitionInterface, crd *apiextensionsv1.CustomResourceDefinition) error {
+type crdClient = apiextensionsclient.CustomResourceDefinitionInterface
+
+func establish(ctx context.Context, client crdClient, crd *apiextensionsv1.CustomResourceDefinition) error {
 	created, err := client.Create(ctx, crd.DeepCopy(), metav1.CreateOptions{})
 	if err != nil {
 		return err

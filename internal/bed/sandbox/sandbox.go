@@ -192,7 +192,7 @@ func (s *Sandbox) launch(command process.Command) (*process.Process, error) {
 		if s.life.Err() != nil {
 			return
 		}
-		death := component.Obituary()
+		death := component.ExitError()
 		s.end(death)
 		if s.died != nil {
 			s.died(death)

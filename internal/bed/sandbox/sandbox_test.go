@@ -20,6 +20,8 @@ import (
 	"github.com/olmconform/olmconform/internal/bed/sandbox/sandboxtest"
 )
 
+var dryRun = metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+
 // corner is one test's namespace in the shared sandbox.
 type corner struct {
 	*testing.T
@@ -49,7 +51,8 @@ func TestSandbox(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := corner{T: t, box: box, kube: kube, namespace: name}
-			c.ok(kube.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{}))
+			namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+			c.ok(kube.CoreV1().Namespaces().Create(t.Context(), namespace, metav1.CreateOptions{}))
 			c.eventually(func() error {
 				_, err := kube.CoreV1().ServiceAccounts(name).Get(t.Context(), "default", metav1.GetOptions{})
 				return err
@@ -136,7 +139,7 @@ func enforcesPodSecurity(c corner) {
 	}}
 	c.ok(c.kube.CoreV1().Namespaces().Update(c.Context(), namespace, metav1.UpdateOptions{}))
 	c.eventually(func() error {
-		_, err := c.kube.CoreV1().Pods(c.namespace).Create(c.Context(), newPod("lax", anyImage), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		_, err := c.kube.CoreV1().Pods(c.namespace).Create(c.Context(), newPod("lax", anyImage), dryRun)
 		if err == nil || !strings.Contains(err.Error(), "violates PodSecurity") {
 			return fmt.Errorf("the pod was not refused: %v", err) //nolint:errorlint // It may be nil.
 		}

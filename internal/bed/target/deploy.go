@@ -2,6 +2,7 @@ package target
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -9,6 +10,9 @@ import (
 // ReferenceImageVariable is, in a deployment's manifest commands, the reference controller's image.
 // The suite builds and publishes that image if the manifests use it.
 const ReferenceImageVariable = "REFERENCE_IMAGE"
+
+// ImageWord is a run of the characters that an image's name can have.
+var ImageWord = regexp.MustCompile(`[\w.:/@-]+`)
 
 // Deployment describes an implementation that runs inside a real cluster.
 type Deployment struct {
@@ -36,7 +40,7 @@ func (d *Deployment) validate(p *problems) {
 		at := At{"deploy", "images", i}
 		p.require(image.Name != "" && image.Path != "", at, "an image needs name and path")
 		// A bare word such as "olm" is also the name of namespaces, accounts and containers.
-		p.require(image.Name == "" || imageWord.FindString(image.Name) == image.Name && strings.ContainsAny(image.Name, "/:"),
+		p.require(image.Name == "" || ImageWord.FindString(image.Name) == image.Name && strings.ContainsAny(image.Name, "/:"),
 			append(at, "name"), "%q is not an image name with a registry or a tag", image.Name)
 		p.require(!named[image.Name], append(at, "name"), "the image %q is listed twice", image.Name)
 		named[image.Name] = true

@@ -15,9 +15,7 @@ import (
 	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
-var (
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
-)
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // problems collects everything that is wrong with a file, so that one attempt shows it all.
 type problems struct {
@@ -32,12 +30,13 @@ func (p *problems) require(ok bool, at At, format string, args ...any) {
 }
 
 func (s *Spec) validate() error {
-	p := &problems{spec: s}
+	p, profiles := &problems{spec: s}, strings.Join(scenario.Profiles, ", ")
 	p.require(strings.TrimSpace(s.Name) != "", At{"name"}, "name is required")
 	p.require(isLabel(s.GlobalCatalogNamespace), At{"globalCatalogNamespace"}, "%q is not a namespace name", s.GlobalCatalogNamespace)
-	p.require(len(s.Profiles) > 0, At{"profiles"}, "profiles needs at least one of %s", strings.Join(scenario.Profiles, ", "))
+	p.require(len(s.Profiles) > 0, At{"profiles"}, "profiles needs at least one of %s", profiles)
 	for i, profile := range s.Profiles {
-		p.require(slices.Contains(scenario.Profiles, profile), At{"profiles", i}, "unknown profile %q; the profiles are %s", profile, strings.Join(scenario.Profiles, ", "))
+		exists := slices.Contains(scenario.Profiles, profile)
+		p.require(exists, At{"profiles", i}, "unknown profile %q; the profiles are %s", profile, profiles)
 	}
 	p.require(s.Timers.InstallTimeout > 0, At{"timers", "installTimeout"}, "installTimeout must be above zero")
 	p.require(s.Timers.RetryWindow > 0, At{"timers", "retryWindow"}, "retryWindow must be above zero")
@@ -47,7 +46,8 @@ func (s *Spec) validate() error {
 	listed := map[string]bool{}
 	for i, known := range s.KnownFailures {
 		at := At{"knownFailures", i}
-		p.require(known.Scenario != "" && known.Reason != "" && known.Evidence != "", at, "a known failure needs scenario, reason and evidence")
+		complete := known.Scenario != "" && known.Reason != "" && known.Evidence != ""
+		p.require(complete, at, "a known failure needs scenario, reason and evidence")
 		p.require(!listed[known.Scenario], at, "scenario %q is listed twice", known.Scenario)
 		listed[known.Scenario] = true
 	}

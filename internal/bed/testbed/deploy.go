@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/deploy"
 	"github.com/olmconform/olmconform/internal/bed/existing"
 	"github.com/olmconform/olmconform/internal/bed/target"
 )
@@ -16,7 +18,7 @@ const (
 )
 
 // deploy runs the target inside a real cluster, and returns once it is ready.
-func (b *Bed) deploy(ctx context.Context, c *existing.Cluster, plan Plan, options Options) error {
+func (b *Bed) deploy(ctx context.Context, c *existing.Cluster, plan deploy.Plan, options Options) error {
 	fmt.Fprintf(options.Progress, "Deploying %s\n", b.Target.Name)
 	published := map[string]string{}
 	for _, image := range plan.Images {
@@ -29,16 +31,16 @@ func (b *Bed) deploy(ctx context.Context, c *existing.Cluster, plan Plan, option
 		}
 		published[image.Name] = c.Registry().Reference(name)
 	}
-	target.RenameImages(plan.Objects, published)
+	deploy.RenameImages(plan.Objects, published)
 
 	namespace := b.Target.GlobalCatalogNamespace
-	objects, err := withPrerequisites(plan.Objects, namespace)
+	objects, err := deploy.WithPrerequisites(plan.Objects, namespace)
 	if err != nil {
 		return err
 	}
 	deployments, err := existing.PodsOf(objects, namespace)
 	if err != nil {
-		return InputError{err}
+		return cluster.InputError{Err: err}
 	}
 	logs := func(ctx context.Context, lines int64) (all []byte) {
 		for _, pods := range deployments {

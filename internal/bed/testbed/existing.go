@@ -2,42 +2,44 @@ package testbed
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
 	"github.com/olmconform/olmconform/fixtures/images"
 	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/deploy"
 	"github.com/olmconform/olmconform/internal/bed/existing"
 	"github.com/olmconform/olmconform/internal/bed/target"
 )
 
+const orJudgeTheirs = "to judge the OLM that the cluster has, use --target installed"
+
 func (b *Bed) startExisting(ctx context.Context, options Options) error {
 	if options.NodeImage != "" {
-		return InputError{errors.New("--node-image applies only to --cluster kind")}
+		return cluster.InputErrorf("--node-image applies only to --cluster kind")
 	}
 	needs := existing.Needs{NoOLM: !isInstalled(b.Target), GlobalCatalogNamespace: b.Target.GlobalCatalogNamespace}
 	var registry cluster.Registry
 	if options.ImageRepo != "" {
 		repository, err := existing.NewRepository(options.ImageRepo)
 		if err != nil {
-			return InputError{err}
+			return cluster.InputError{Err: err}
 		}
 		if b.Images, err = images.Load(options.ImageBinaries); err != nil {
-			return InputError{err}
+			return cluster.InputError{Err: err}
 		}
 		registry, needs.Repository, needs.Architecture = repository, repository, b.Images.Architecture()
 	}
 	c, err := existing.Open(options.Kubeconfig, registry)
 	if err != nil {
-		return InputError{err}
+		return cluster.InputError{Err: err}
 	}
-	plan, err := PlanDeployment(ctx, b.Target, b.Images)
+	plan, err := deploy.NewPlan(ctx, b.Target, b.Images)
 	if err != nil {
-		return InputError{err}
+		return cluster.InputError{Err: err}
 	}
 	if len(plan.Images) > 0 && registry == nil {
-		return InputError{fmt.Errorf("deploying %s needs --image-repo for its image; to judge the OLM that the cluster has, use --target installed", b.Target.Name)}
+		return cluster.InputErrorf("deploying %s needs --image-repo for its image; %s", b.Target.Name, orJudgeTheirs)
 	}
 
 	crds, err := target.CRDs()
@@ -58,7 +60,8 @@ func (b *Bed) startExisting(ctx context.Context, options Options) error {
 
 	b.onStop(func(ctx context.Context, _ bool) error {
 		if options.Keep {
-			fmt.Fprintf(options.Progress, "Keeping %s. Remove it with: olmconform cleanup --run %s --kubeconfig FILE\n", b.Target.Name, options.RunID)
+			removal := "olmconform cleanup --run " + options.RunID + " --kubeconfig FILE"
+			fmt.Fprintf(options.Progress, "Keeping %s. Remove it with: %s\n", b.Target.Name, removal)
 			return nil
 		}
 		fmt.Fprintf(options.Progress, "Removing %s\n", b.Target.Name)

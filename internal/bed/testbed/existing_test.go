@@ -106,7 +106,7 @@ func TestExistingCluster(t *testing.T) {
 		_, err = limited.start(t, "name: mine")
 		require.ErrorContains(t, err, "you may not get, list, watch, create, update, patch, delete namespaces")
 		require.ErrorContains(t, err, "you may not patch pods/status")
-		require.False(t, errors.As(err, &testbed.InputError{}))
+		require.False(t, errors.As(err, &cluster.InputError{}))
 	})
 
 	t.Run("the pre-flight names missing CRDs and a missing namespace together", func(t *testing.T) {

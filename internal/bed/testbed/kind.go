@@ -3,21 +3,22 @@ package testbed
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/olmconform/olmconform/fixtures/images"
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/deploy"
 	"github.com/olmconform/olmconform/internal/bed/kind"
 )
 
 func (b *Bed) startKind(ctx context.Context, options Options) error {
 	switch {
 	case options.Kubeconfig != "" || options.ImageRepo != "":
-		return InputError{errors.New("--kubeconfig and --image-repo apply only to --cluster existing")}
+		return cluster.InputErrorf("--kubeconfig and --image-repo apply only to --cluster existing")
 	case isInstalled(b.Target):
-		return InputError{fmt.Errorf("the target %s deploys nothing, and a new kind cluster has no OLM: use --cluster existing", b.Target.Name)}
+		return cluster.InputErrorf("the target %s deploys nothing, and a new cluster has no OLM: use --cluster existing", b.Target.Name)
 	}
 	c, err := kind.New(ctx, options.RunID, options.NodeImage)
 	if err != nil {
@@ -26,11 +27,11 @@ func (b *Bed) startKind(ctx context.Context, options Options) error {
 	b.onStop(func(ctx context.Context, failed bool) error { return stopKind(ctx, c, options, failed) })
 
 	if b.Images, err = images.Load(options.ImageBinaries); err != nil {
-		return InputError{err}
+		return cluster.InputError{Err: err}
 	}
-	plan, err := PlanDeployment(ctx, b.Target, b.Images)
+	plan, err := deploy.NewPlan(ctx, b.Target, b.Images)
 	if err != nil {
-		return InputError{err}
+		return cluster.InputError{Err: err}
 	}
 	fmt.Fprintf(options.Progress, "Creating the kind cluster %s\n", c.Name())
 	if err := c.Start(ctx, b.Images.FixtureFile(), b.die); err != nil {
@@ -49,8 +50,8 @@ func stopKind(ctx context.Context, c *kind.Cluster, options Options, failed bool
 	}
 	if options.Keep {
 		c.Leave()
-		fmt.Fprintf(options.Progress, "Keeping the kind cluster %s, with the kubeconfig %s\nDelete it with: olmconform cleanup --cluster kind --run %s\n",
-			c.Name(), c.Kubeconfig(), options.RunID)
+		fmt.Fprintf(options.Progress, "Keeping the kind cluster %s, with the kubeconfig %s\n", c.Name(), c.Kubeconfig())
+		fmt.Fprintln(options.Progress, "Delete it with: olmconform cleanup --cluster kind --run", options.RunID)
 		return nil
 	}
 	fmt.Fprintf(options.Progress, "Deleting the kind cluster %s\n", c.Name())

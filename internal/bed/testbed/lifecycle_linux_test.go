@@ -45,9 +45,10 @@ func launch(t *testing.T, targetFile string) *run {
 	r := &run{T: t, home: t.TempDir(), temp: temp, exited: make(chan struct{})}
 	r.kubeconfig = filepath.Join(r.home, "sandbox.kubeconfig")
 	require.NoError(t, os.WriteFile(filepath.Join(r.home, "config"), []byte(usersKubeconfig), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(r.home, "target.yaml"), []byte(targetFile), 0o600))
+	targetPath := filepath.Join(r.home, "target.yaml")
+	require.NoError(t, os.WriteFile(targetPath, []byte(targetFile), 0o600))
 
-	r.command = exec.Command(sandboxtest.Binary(t), "sandbox", "--kubeconfig-out", r.kubeconfig, "--target", filepath.Join(r.home, "target.yaml"))
+	r.command = exec.Command(sandboxtest.Binary(t), "sandbox", "--kubeconfig-out", r.kubeconfig, "--target", targetPath)
 	r.command.Env = append(os.Environ(), "HOME="+r.home, "TMPDIR="+r.temp, "KUBECONFIG="+filepath.Join(r.home, "config"))
 	r.command.Stderr = &r.stderr
 	require.NoError(t, r.command.Start())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,17 +12,21 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/host"
 	"github.com/olmconform/olmconform/internal/bed/sandbox"
 	"github.com/olmconform/olmconform/internal/bed/target"
 )
 
 func (b *Bed) startSandbox(ctx context.Context, options Options) error {
 	if err := CheckSandbox(ctx, options); err != nil {
-		return InputError{err}
+		return cluster.InputError{Err: err}
 	}
 	began := time.Now()
 	fmt.Fprintln(options.Progress, "Starting the sandbox")
-	box, err := sandbox.Start(ctx, sandbox.Options{KubeBinaries: options.KubeBinaries, LogDir: options.LogDir, Audited: options.Direct, Died: b.die})
+	box, err := sandbox.Start(ctx, sandbox.Options{
+		KubeBinaries: options.KubeBinaries, LogDir: options.LogDir, Audited: options.Direct, Died: b.die,
+	})
 	if err != nil {
 		return err
 	}
@@ -42,11 +47,24 @@ func (b *Bed) startSandbox(ctx context.Context, options Options) error {
 		return nil
 	}
 	began = time.Now()
-	if err := b.startHost(ctx, box, options); err != nil {
+	if err := b.startHost(ctx, box, options.Progress); err != nil {
 		return fmt.Errorf("starting target %s: %w", b.Target.Name, err)
 	}
 	fmt.Fprintf(options.Progress, "Target %s is running (%.1f s)\n", b.Target.Name, time.Since(began).Seconds())
 	return nil
+}
+
+func (b *Bed) startHost(ctx context.Context, box *sandbox.Sandbox, progress io.Writer) error {
+	b.Host = host.New(box, b.Target, b.die)
+	b.targetLog = b.Host.Log
+	b.onStop(func(context.Context, bool) error { return b.Host.Stop() })
+	if err := b.Host.Prepare(ctx); err != nil {
+		return err
+	}
+	if err := b.Host.Start(); err != nil {
+		return err
+	}
+	return b.Host.AwaitReady(ctx, b.died, progress)
 }
 
 // CheckSandbox finds all that can be found before anything starts.
@@ -68,5 +86,5 @@ func CheckSandbox(ctx context.Context, options Options) error {
 	case spec.Host == nil:
 		return spec.Errorf(nil, "the sandbox runs no containers, so this target needs a host section, or another --cluster")
 	}
-	return checkHost(ctx, spec)
+	return host.Check(ctx, spec)
 }

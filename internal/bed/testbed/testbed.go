@@ -4,13 +4,13 @@ package testbed
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
 
 	"github.com/olmconform/olmconform/fixtures/images"
 	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/host"
 	"github.com/olmconform/olmconform/internal/bed/target"
 )
 
@@ -50,11 +50,8 @@ func DefaultTarget(kind cluster.Kind) string {
 	return target.Reference
 }
 
-// InputError is a failure to start that the user's flags or files caused.
-type InputError struct{ Err error }
-
-func (e InputError) Error() string { return e.Err.Error() }
-func (e InputError) Unwrap() error { return e.Err }
+// Host is a target that runs as processes beside the sandbox.
+type Host = host.Host
 
 // Bed is a running cluster and target.
 type Bed struct {
@@ -62,7 +59,7 @@ type Bed struct {
 	Images  images.Builder
 	Target  *target.Spec
 	// Host is nil unless the target runs as processes beside the sandbox.
-	Host *Host
+	Host *host.Host
 
 	// targetLog is nil when the target's log is out of reach.
 	targetLog func(context.Context) []byte
@@ -83,13 +80,13 @@ func Start(ctx context.Context, options Options) (*Bed, error) {
 	case options.Cluster == cluster.Sandbox || options.Cluster == "":
 		err = bed.startSandbox(ctx, options)
 	case options.KubeBinaries != "":
-		err = InputError{errors.New("--kube-binaries applies only to the sandbox")}
+		err = cluster.InputErrorf("--kube-binaries applies only to the sandbox")
 	case options.Cluster == cluster.KinD:
 		err = bed.startKind(ctx, options)
 	case options.Cluster == cluster.Existing:
 		err = bed.startExisting(ctx, options)
 	default:
-		err = InputError{fmt.Errorf("unknown cluster %q; use %s, %s or %s", options.Cluster, cluster.Sandbox, cluster.KinD, cluster.Existing)}
+		err = cluster.InputErrorf("unknown cluster %q; use sandbox, kind or existing", options.Cluster)
 	}
 	if err != nil {
 		return nil, errors.Join(err, bed.Stop(context.WithoutCancel(ctx), true))

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/bed/target"
 	"github.com/olmconform/olmconform/internal/bed/testbed"
 	"github.com/olmconform/olmconform/internal/version"
@@ -128,7 +129,7 @@ func Run(ctx context.Context, options Options) (*Results, error) {
 	}
 	for _, spec := range options.Targets {
 		if err := testbed.CheckSandbox(ctx, testbed.Options{Target: spec}); err != nil {
-			return results, testbed.InputError{Err: err}
+			return results, cluster.InputError{Err: err}
 		}
 		results.Targets = append(results.Targets, spec.Name)
 	}

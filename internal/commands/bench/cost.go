@@ -41,8 +41,8 @@ func cost(ctx context.Context, r *rig, unrelated int) error {
 
 	before := r.requests()
 	for i, bundle := range bundles {
-		err := r.reach(ctx, succeeded(bundle, 1), func() error { return r.create(ctx, subscription(tenantName(i), bundle.Package, source)) })
-		if err != nil {
+		subscribe := func() error { return r.create(ctx, subscription(tenantName(i), bundle.Package, source)) }
+		if err := r.reach(ctx, succeeded(bundle, 1), subscribe); err != nil {
 			return err
 		}
 		if err := r.settle(ctx); err != nil {

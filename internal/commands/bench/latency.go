@@ -113,5 +113,6 @@ func (t *trial) accountRestored(ctx context.Context) (time.Duration, error) {
 // rolledOut is for a Deployment of one replica.
 func rolledOut(deployment *appsv1.Deployment) bool {
 	status := deployment.Status
-	return status.ObservedGeneration == deployment.Generation && status.Replicas == 1 && status.UpdatedReplicas == 1 && status.AvailableReplicas == 1
+	current := status.ObservedGeneration == deployment.Generation
+	return current && status.Replicas == 1 && status.UpdatedReplicas == 1 && status.AvailableReplicas == 1
 }

@@ -37,7 +37,8 @@ func measure(ctx context.Context, job job, options Options) (Case, error) {
 	r := &rig{options: options, result: Case{Target: job.target.Name, Workload: job.workload.Name, Size: job.size}}
 	start := testbed.Options{Target: job.target, Direct: true, Progress: io.Discard}
 	if options.LogDir != "" {
-		start.LogDir = filepath.Join(options.LogDir, fmt.Sprintf("%s-%d-target%d", job.workload.Name, job.size, slices.Index(options.Targets, job.target)+1))
+		column := slices.Index(options.Targets, job.target) + 1
+		start.LogDir = filepath.Join(options.LogDir, fmt.Sprintf("%s-%d-target%d", job.workload.Name, job.size, column))
 	}
 	var err error
 	if r.bed, err = testbed.Start(ctx, start); err != nil {
@@ -66,7 +67,8 @@ func (r *rig) run(ctx context.Context, job job) (err error) {
 	if r.client, err = client.New(config, client.Options{Scheme: observe.Scheme}); err != nil {
 		return err
 	}
-	if r.watches, err = cache.New(config, cache.Options{Scheme: observe.Scheme, DefaultTransform: cache.TransformStripManagedFields()}); err != nil {
+	lean := cache.Options{Scheme: observe.Scheme, DefaultTransform: cache.TransformStripManagedFields()}
+	if r.watches, err = cache.New(config, lean); err != nil {
 		return err
 	}
 	go func() { _ = r.watches.Start(ctx) }() // It fails only if started twice.

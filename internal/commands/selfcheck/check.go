@@ -3,11 +3,11 @@ package selfcheck
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/bed/target"
 	"github.com/olmconform/olmconform/internal/bed/testbed"
 	"github.com/olmconform/olmconform/internal/run"
@@ -41,7 +41,7 @@ type Finding struct {
 // The two parts mostly wait for deadlines, so each has a sandbox and they run side by side.
 func (c Check) Run(ctx context.Context) ([]Finding, error) {
 	if c.Target.Host == nil {
-		return nil, testbed.InputError{Err: fmt.Errorf("saboteurs need a target that runs as host processes, and %s does not", c.Target.Name)}
+		return nil, cluster.InputErrorf("saboteurs need a target that runs as host processes, and %s does not", c.Target.Name)
 	}
 	var sabotaged []Finding
 	var absent Finding

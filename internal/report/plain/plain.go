@@ -1,7 +1,8 @@
-// Package plain keeps text from a file or a cluster from acting as anything but text.
+// Package plain writes plain words, and keeps text from a file or a cluster from acting as anything else.
 package plain
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -15,4 +16,12 @@ func Line(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// Count writes a number with its noun: "1 scenario", "2 scenarios".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

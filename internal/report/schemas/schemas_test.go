@@ -18,6 +18,7 @@ import (
 	"github.com/olmconform/olmconform/internal/bed/target"
 	"github.com/olmconform/olmconform/internal/olm/manifest"
 	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/report/render"
 )
 
 const (
@@ -58,7 +59,8 @@ func TestSchemasAreCurrent(t *testing.T) {
 	reports := generate(t, generator.Reflector{AllowAdditionalProperties: true}, "internal/report", "olmconform report", report.Report{})
 	reports.Properties.Value("schemaVersion").Const = report.SchemaVersion
 
-	targets := generate(t, generator.Reflector{FieldNameTag: "yaml", RequiredFromJSONSchemaTags: true}, "internal/bed/target", "olmconform target", target.Spec{})
+	fromYAML := generator.Reflector{FieldNameTag: "yaml", RequiredFromJSONSchemaTags: true}
+	targets := generate(t, fromYAML, "internal/bed/target", "olmconform target", target.Spec{})
 	targets.Required = []string{"name"}
 	targets.Properties.Value("profiles").Items.Pattern = "^@?(core|extended|compat|beyond)$"
 	targets.Definitions["KnownFailure"].Required = []string{"scenario", "reason", "evidence"}
@@ -97,7 +99,7 @@ func TestWrittenReportsFitTheirSchema(t *testing.T) {
 		}}
 		r.Judge(r.Scenarios)
 		dir := t.TempDir()
-		require.NoError(t, r.Write(dir))
+		require.NoError(t, render.Write(dir, &r))
 		err := validate(t, reportSchema, filepath.Join(dir, "report.json"))
 		assert.Equal(t, valid, err == nil, "%s: %v", status, err)
 	}

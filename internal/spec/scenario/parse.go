@@ -46,7 +46,8 @@ func Parse(file string, content []byte) ([]Scenario, error) {
 		scenarios = append(scenarios, s)
 	}
 	if len(scenarios) == 0 {
-		return nil, fmt.Errorf("%s:%d: the Feature has no Scenario, or only outlines without examples", file, document.Feature.Location.Line)
+		line := document.Feature.Location.Line
+		return nil, fmt.Errorf("%s:%d: the Feature has no Scenario, or only outlines without examples", file, line)
 	}
 	return scenarios, nil
 }

@@ -2,11 +2,12 @@ package scenario
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"pgregory.net/rapid"
 )
 
 const sample = `@area
@@ -122,30 +123,28 @@ func TestSelection(t *testing.T) {
 	}
 }
 
-func TestTagExpressionsAgreeWithBooleanLogic(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	s := Scenario{Tags: []string{"@yes"}}
-	var build func(depth int) (string, bool)
-	build = func(depth int) (string, bool) {
-		if depth == 0 {
-			value := random.IntN(2) == 0
-			return map[bool]string{true: "@yes", false: "@no"}[value], value
-		}
-		a, x := build(depth - 1)
-		b, y := build(random.IntN(depth))
-		c, z := build(0)
-		if random.IntN(2) == 0 {
-			return fmt.Sprintf("(%s or not %s and %s)", a, b, c), x || !y && z
-		}
-		return fmt.Sprintf("(not %s and %s or %s)", a, b, c), !x && y || z
+// drawExpression returns a tag expression, and its value for a scenario that has only @yes.
+func drawExpression(t *rapid.T, depth int) (string, bool) {
+	choice := rapid.Bool().Draw(t, "choice")
+	if depth == 0 {
+		return map[bool]string{true: "@yes", false: "@no"}[choice], choice
 	}
-	for range 500 {
-		text, want := build(3)
-		expression, err := ParseTags(text)
-		if err != nil || expression(s) != want {
+	a, x := drawExpression(t, depth-1)
+	b, y := drawExpression(t, rapid.IntRange(0, depth-1).Draw(t, "depth"))
+	c, z := drawExpression(t, 0)
+	if choice {
+		return fmt.Sprintf("(%s or not %s and %s)", a, b, c), x || !y && z
+	}
+	return fmt.Sprintf("(not %s and %s or %s)", a, b, c), !x && y || z
+}
+
+func TestTagExpressionsAgreeWithBooleanLogic(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text, want := drawExpression(t, 3)
+		if expression, err := ParseTags(text); err != nil || expression(Scenario{Tags: []string{"@yes"}}) != want {
 			t.Fatalf("%s should be %t (%v)", text, want, err)
 		}
-	}
+	})
 }
 
 // godog is handed what Gherkin writes, so that must mean the same steps.

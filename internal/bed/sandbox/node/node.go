@@ -71,12 +71,13 @@ func New(config *rest.Config, registry *ociregistry.Registry) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	backOff := workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](firstRetry, slowestRetry)
 	return &Node{
 		config:    config,
 		client:    client,
 		metadata:  metadataClient,
 		registry:  registry,
-		queue:     workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](firstRetry, slowestRetry)),
+		queue:     workqueue.NewTypedRateLimitingQueue(backOff),
 		catalogs:  lru.New(16),
 		instances: map[cache.ObjectName]*instance{},
 		addresses: map[string]*instance{},

@@ -39,7 +39,9 @@ func (n *Node) pull(ctx context.Context, pod *corev1.Pod, spec corev1.Container,
 
 // pullOwn pulls from the sandbox's registry. As on a real node, only the policy Always notices that
 // a tag has moved. Credentials are checked every time, as current kubelets do.
-func (n *Node) pullOwn(ctx context.Context, image name.Reference, policy corev1.PullPolicy, credentials []authn.Authenticator, c *container) error {
+func (n *Node) pullOwn(
+	ctx context.Context, image name.Reference, policy corev1.PullPolicy, credentials []authn.Authenticator, c *container,
+) error {
 	n.mu.RLock()
 	stored := n.pulled[image.Name()]
 	n.mu.RUnlock()

@@ -68,7 +68,8 @@ func misfit(pod *corev1.Pod, node *corev1.Node) string {
 		return "the node does not match the pod's node selector or affinity"
 	}
 	binding := func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }
-	if taint, found := scheduling.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Spec.Tolerations, binding, false); found {
+	taint, found := scheduling.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Spec.Tolerations, binding, false)
+	if found {
 		return "the pod does not tolerate the node's taint " + taint.ToString()
 	}
 	return ""

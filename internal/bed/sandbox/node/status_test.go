@@ -55,7 +55,8 @@ func TestMisfit(t *testing.T) {
 	node.Labels = map[string]string{corev1.LabelOSStable: "linux"}
 	tolerant := []corev1.Toleration{{Key: "infra", Operator: corev1.TolerationOpExists}}
 	on := func(os string, tolerations []corev1.Toleration) string {
-		return misfit(&corev1.Pod{Spec: corev1.PodSpec{NodeSelector: map[string]string{corev1.LabelOSStable: os}, Tolerations: tolerations}}, node)
+		selector := map[string]string{corev1.LabelOSStable: os}
+		return misfit(&corev1.Pod{Spec: corev1.PodSpec{NodeSelector: selector, Tolerations: tolerations}}, node)
 	}
 	require.Empty(t, on("linux", tolerant))
 	require.Contains(t, on("windows", tolerant), "node selector")

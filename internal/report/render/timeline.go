@@ -1,10 +1,12 @@
-package report
+package render
 
 import (
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
+
+	"github.com/olmconform/olmconform/internal/report"
 )
 
 // drawing is a timeline laid out for the page. Positions are percentages of its width.
@@ -52,15 +54,15 @@ func toneOf(state string) string {
 var namespaced = regexp.MustCompile(`^(\w+ )([^/ ]+)/(.*)$`)
 
 // eventfulChanges leaves out the objects whose only change is that they came to exist.
-func eventfulChanges(timeline []Change) []Change {
+func eventfulChanges(timeline []report.Change) []report.Change {
 	changes := map[string]int{}
 	for _, change := range timeline {
 		changes[change.Object]++
 	}
-	return slices.DeleteFunc(slices.Clone(timeline), func(c Change) bool { return changes[c.Object] == 1 && c.State == "exists" })
+	return slices.DeleteFunc(slices.Clone(timeline), func(c report.Change) bool { return changes[c.Object] == 1 && c.State == "exists" })
 }
 
-func drawTimeline(s Scenario) drawing {
+func drawTimeline(s report.Scenario) drawing {
 	end := max(s.Seconds, 0.1)
 	for _, change := range s.Timeline {
 		end = max(end, change.At)
@@ -73,13 +75,14 @@ func drawTimeline(s Scenario) drawing {
 	}
 
 	steps := lane{Name: "Steps"}
-	ran := slices.DeleteFunc(slices.Clone(s.Steps), func(step Step) bool { return step.Status != Passed && step.Status != Failed })
+	notRun := func(step report.Step) bool { return step.Status != report.Passed && step.Status != report.Failed }
+	ran := slices.DeleteFunc(slices.Clone(s.Steps), notRun)
 	for i, step := range ran {
 		until, tone := min(s.Seconds, step.At+step.Seconds), "step"
 		if i+1 < len(ran) {
 			until = ran[i+1].At
 		}
-		if step.Status == Failed {
+		if step.Status == report.Failed {
 			tone = "step failed"
 		}
 		steps.Spans = append(steps.Spans, place(step.At, until, step.Keyword+" "+step.Text, tone))
@@ -87,7 +90,7 @@ func drawTimeline(s Scenario) drawing {
 
 	d := drawing{Ticks: ticks(end), Lanes: []lane{steps}}
 	var objects []string
-	changes := map[string][]Change{}
+	changes := map[string][]report.Change{}
 	eventful := eventfulChanges(s.Timeline)
 	d.Quiet = len(s.Timeline) - len(eventful)
 	for _, change := range eventful {

@@ -1,4 +1,4 @@
-package report_test
+package render_test
 
 import (
 	"encoding/xml"
@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/report/render"
 )
 
 // markup would break out of HTML, XML, a Markdown table or a terminal line if it were not kept as text.
@@ -25,7 +26,8 @@ func sample() *report.Report {
 			{ID: "good", Name: "It works", Area: "catalogs", Status: report.Passed, Seconds: 1, Tags: []string{"@core", "@gh-21"}},
 			{
 				ID: "bad", Name: markup, Area: "catalogs", Status: report.Failed, Seconds: 12, Tags: []string{"@core", "@gh-2100"},
-				FailedStep: "it upgrades", Wanted: "v2", LastSeen: "v1\n" + markup, Rerun: "olmconform run --tags @bad", Evidence: "javascript:a b",
+				FailedStep: "it upgrades", Wanted: "v2", LastSeen: "v1\n" + markup,
+				Rerun: "olmconform run --tags @bad", Evidence: "javascript:a b",
 				Steps: []report.Step{
 					{Keyword: "Given", Text: markup, Table: [][]string{{markup}}, DocString: markup, Status: report.Passed, Seconds: 2},
 					{Keyword: "Then", Text: "it upgrades", Status: report.Failed, At: 2, Seconds: 10, Deadline: 10},
@@ -44,7 +46,7 @@ func sample() *report.Report {
 func written(t *testing.T, r *report.Report, name string) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "new é folder")
-	require.NoError(t, r.Write(dir))
+	require.NoError(t, render.Write(dir, r))
 	content, err := os.ReadFile(filepath.Join(dir, name))
 	require.NoError(t, err)
 	return string(content)
@@ -52,7 +54,7 @@ func written(t *testing.T, r *report.Report, name string) string {
 
 func TestAReportIsReadAsItWasWritten(t *testing.T) {
 	dir := t.TempDir()
-	require.NoError(t, sample().Write(dir))
+	require.NoError(t, render.Write(dir, sample()))
 	read, err := report.Read(dir)
 	require.NoError(t, err)
 	assert.Equal(t, sample(), read)
@@ -102,7 +104,7 @@ func TestPrintFailure(t *testing.T) {
 		Timeline: []report.Change{{At: 0.25, Object: "CSV v2", State: "Pending"}},
 	}
 	var out strings.Builder
-	s.PrintFailure(&out)
+	render.PrintFailure(&out, s)
 	assert.Equal(t, `FAILED: It upgrades [upgrade]
   at:        a.feature:3
   step:      v2 is installed
@@ -123,7 +125,7 @@ func TestCompare(t *testing.T) {
 	fixed.Judge(all)
 
 	var markdown, text strings.Builder
-	report.Compare([]*report.Report{sample(), fixed}, false).PrintMarkdown(&markdown)
+	render.Compare([]*report.Report{sample(), fixed}, false).PrintMarkdown(&markdown)
 	for _, row := range []string{
 		`| Area | mine | fixed\| |`,
 		"| core | not conformant (1/2) | conformant (2/2) |",
@@ -136,7 +138,7 @@ func TestCompare(t *testing.T) {
 	}
 	assert.NotContains(t, markdown.String(), "| good |")
 
-	report.Compare([]*report.Report{sample(), sample()}, true).PrintText(&text)
+	render.Compare([]*report.Report{sample(), sample()}, true).PrintText(&text)
 	assert.Regexp(t, `Area +mine \(1\) +mine \(2\)\n`, text.String())
 	assert.Regexp(t, `good +passed +passed\n`, text.String())
 }

@@ -1,8 +1,11 @@
-package testbed
+// Package host runs a target as processes beside the sandbox.
+package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -24,17 +27,20 @@ type Host struct {
 	// Audit counts the target's requests, and is nil unless they are direct.
 	Audit *sandbox.Audit
 
-	group     *process.Group
+	box       *sandbox.Sandbox
+	spec      *target.Spec
 	dir       string
 	programs  []target.Process
 	variables map[string]string
 	died      func(error)
+	// servers are the proxies.
+	servers []*http.Server
 
 	mu sync.Mutex
 	// latest holds each program's last process, which is alive unless stopped is set.
 	latest  map[string]*process.Process
 	stopped bool
-	// ended is set when the bed stops, after which the target never starts again.
+	// ended is set by Stop, after which the target never starts again.
 	ended bool
 }
 
@@ -79,7 +85,7 @@ func (h *Host) PIDs() []int {
 
 // launch is called with the lock held.
 func (h *Host) launch(program target.Process, restarts int) error {
-	running, err := h.group.Start(process.Command{
+	running, err := h.box.Processes.Start(process.Command{
 		Name: "target-" + program.Name,
 		Args: program.Command,
 		Env:  environment(os.Environ(), h.variables, program),
@@ -100,20 +106,26 @@ func (h *Host) launch(program target.Process, restarts int) error {
 				h.died(err)
 			}
 		default:
-			h.died(running.Obituary())
+			h.died(running.ExitError())
 		}
 	}()
 	return nil
 }
 
-func (h *Host) end() {
+// Stop ends the target for good, and its proxies.
+func (h *Host) Stop() (err error) {
 	h.mu.Lock()
 	h.ended = true
 	h.mu.Unlock()
 	h.Kill()
+	for _, server := range h.servers {
+		err = errors.Join(err, server.Close())
+	}
+	return err
 }
 
-func (h *Host) log(context.Context) []byte {
+// Log returns the end of each process's log.
+func (h *Host) Log(context.Context) []byte {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	var all []byte

@@ -1,4 +1,4 @@
-package testbed
+package host
 
 import (
 	"context"
@@ -9,8 +9,11 @@ import (
 	"github.com/olmconform/olmconform/internal/bed/target"
 )
 
-// checkHost rehearses a target's host section, with stand-ins for what only a running sandbox knows.
-func checkHost(ctx context.Context, spec *target.Spec) error {
+const howToIsolate = `On Linux, give it a network namespace:
+    unshare --net --map-root-user sh -c 'ip link set lo up && exec "$@"' sh olmconform ...`
+
+// Check rehearses a target's host section, with stand-ins for what only a running sandbox knows.
+func Check(ctx context.Context, spec *target.Spec) error {
 	if spec.Host.LoopbackOnly {
 		interfaces, err := net.Interfaces()
 		if err != nil {
@@ -42,9 +45,8 @@ func requireLoopbackOnly(spec *target.Spec, interfaces []net.Interface) error {
 	for _, candidate := range interfaces {
 		// A new network namespace may hold tunnel devices, which are down.
 		if candidate.Flags&net.FlagUp != 0 && candidate.Flags&net.FlagLoopback == 0 {
-			return spec.Errorf(target.At{"host", "loopbackOnly"}, "target %s may run only where there is no network but loopback, and %s is up. "+
-				"On Linux, give it a network namespace:\n    unshare --net --map-root-user sh -c 'ip link set lo up && exec \"$@\"' sh olmconform ...",
-				spec.Name, candidate.Name)
+			return spec.Errorf(target.At{"host", "loopbackOnly"},
+				"target %s may run only where there is no network but loopback, and %s is up. %s", spec.Name, candidate.Name, howToIsolate)
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"cmp"
@@ -11,6 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/olmconform/olmconform/internal/report"
+	"github.com/olmconform/olmconform/internal/report/plain"
 )
 
 var (
@@ -24,10 +27,10 @@ var (
 
 // page is what the template of report.html shows.
 type page struct {
-	*Report
+	*report.Report
 	Title, Headline, Tone string
 	Conditions            []Fact
-	Founding, OtherBugs   []Bug
+	Founding, OtherBugs   []report.Bug
 	Areas                 []area
 	Statuses              []statusCount
 	Style                 template.CSS
@@ -37,20 +40,21 @@ type page struct {
 }
 
 type statusCount struct {
-	Status Status
+	Status report.Status
 	Count  int
 }
 
-func (r *Report) writeHTML(w io.Writer) error {
+func writeHTML(w io.Writer, r *report.Report) error {
 	layout, err := template.New("page").Funcs(template.FuncMap{
 		"timeline": drawTimeline,
 		"percent":  percent,
 		"tightest": tightestStep,
+		"facts":    resultFacts,
 		"statuses": statusCounts,
 		"link":     relativeLink,
 		"join":     strings.Join,
 		"class":    func(words string) string { return strings.ReplaceAll(words, " ", "-") },
-		"tagURL":   func(tag string) string { return BugURL(strings.TrimPrefix(tag, "@")) },
+		"tagURL":   func(tag string) string { return report.BugURL(strings.TrimPrefix(tag, "@")) },
 	}).Parse(pageSource)
 	if err != nil {
 		return err
@@ -59,12 +63,12 @@ func (r *Report) writeHTML(w io.Writer) error {
 	script := strings.ReplaceAll(pageScript, "\r\n", "\n")
 	hash := sha256.Sum256([]byte(script))
 	p := page{
-		Report: r, Title: cmp.Or(r.Subject, r.Target.Name), Conditions: r.conditions(),
-		Areas: r.areas(), Statuses: statusCounts(r.Summary),
+		Report: r, Title: cmp.Or(r.Subject, r.Target.Name), Conditions: conditions(r),
+		Areas: areas(r), Statuses: statusCounts(r.Summary),
 		Style: template.CSS(pageStyle), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
-	p.Headline, p.Tone = r.headline()
-	for _, bug := range r.shownBugs() {
+	p.Headline, p.Tone = headline(r)
+	for _, bug := range shownBugs(r) {
 		if bug.Founding {
 			p.Founding = append(p.Founding, bug)
 		} else {
@@ -75,18 +79,18 @@ func (r *Report) writeHTML(w io.Writer) error {
 }
 
 // headline returns the page's verdict and the CSS class that goes with it.
-func (r *Report) headline() (text, tone string) {
-	core := slices.IndexFunc(r.Profiles, func(p Profile) bool { return p.Name == "core" })
+func headline(r *report.Report) (text, tone string) {
+	core := slices.IndexFunc(r.Profiles, func(p report.Profile) bool { return p.Name == "core" })
 	failed := r.Summary.Failed + r.Summary.Flaky
 	switch {
 	case core >= 0 && r.Profiles[core].Conformant && failed > 0:
-		return "Conforms to core; " + count(failed, "other scenario") + " failed", "flaky"
+		return "Conforms to core; " + plain.Count(failed, "other scenario") + " failed", "flaky"
 	case core >= 0 && r.Profiles[core].Conformant:
 		return "Conforms to core", "passed"
-	case core >= 0 && r.Profiles[core].Summary.failures() > 0:
+	case core >= 0 && r.Profiles[core].Summary.Failures() > 0:
 		return "Does not conform to core", "failed"
 	case failed > 0:
-		return count(failed, "scenario") + " failed", "failed"
+		return plain.Count(failed, "scenario") + " failed", "failed"
 	case r.Summary.Passed < r.Summary.Total():
 		return "No new failure, but not everything was judged", "skipped"
 	case core >= 0:
@@ -96,16 +100,19 @@ func (r *Report) headline() (text, tone string) {
 	}
 }
 
-func statusCounts(s Summary) []statusCount {
-	all := []statusCount{{Passed, s.Passed}, {Failed, s.Failed}, {Flaky, s.Flaky}, {KnownFailure, s.KnownFailures}, {Skipped, s.Skipped}}
+func statusCounts(s report.Summary) []statusCount {
+	all := []statusCount{
+		{report.Passed, s.Passed}, {report.Failed, s.Failed}, {report.Flaky, s.Flaky},
+		{report.KnownFailure, s.KnownFailures}, {report.Skipped, s.Skipped},
+	}
 	return slices.DeleteFunc(all, func(c statusCount) bool { return c.Count == 0 })
 }
 
 // tightestStep returns the step that came nearest to its deadline, or nil if none has one.
-func tightestStep(s Scenario) *Step {
-	var tightest *Step
+func tightestStep(s report.Scenario) *report.Step {
+	var tightest *report.Step
 	for i, step := range s.Steps {
-		if step.Deadline > 0 && step.Status != Skipped &&
+		if step.Deadline > 0 && step.Status != report.Skipped &&
 			(tightest == nil || step.Seconds/step.Deadline > tightest.Seconds/tightest.Deadline) {
 			tightest = &s.Steps[i]
 		}

@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/olmconform/olmconform/internal/report"
 )
 
 type junitCounts struct {
@@ -49,9 +51,9 @@ type junitOutcome struct {
 
 // writeJUnit writes a suite for each area. A test fails exactly when it fails the run, so a known
 // failure shows as skipped and a flaky scenario as failed.
-func (r *Report) writeJUnit(w io.Writer) error {
+func writeJUnit(w io.Writer, r *report.Report) error {
 	root := junitSuites{Name: "olmconform: " + r.Target.Name, junitCounts: countForJUnit(r.Scenarios)}
-	for _, area := range r.areas() {
+	for _, area := range areas(r) {
 		suite := junitSuite{Name: area.Name, junitCounts: countForJUnit(area.Scenarios)}
 		if !r.Started.IsZero() {
 			suite.Timestamp = r.Started.UTC().Format(time.RFC3339)
@@ -69,8 +71,8 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	return err
 }
 
-func countForJUnit(scenarios []Scenario) junitCounts {
-	sum, seconds := summarize(scenarios), 0.0
+func countForJUnit(scenarios []report.Scenario) junitCounts {
+	sum, seconds := report.Summarize(scenarios), 0.0
 	for _, s := range scenarios {
 		seconds += s.Seconds
 	}
@@ -80,20 +82,20 @@ func countForJUnit(scenarios []Scenario) junitCounts {
 	}
 }
 
-func caseForJUnit(area string, s Scenario) junitCase {
+func caseForJUnit(area string, s report.Scenario) junitCase {
 	// The id keeps the rows of an outline apart, which may share a name.
 	c := junitCase{Name: s.Name + " [" + s.ID + "]", ClassName: area, Time: junitTime(s.Seconds)}
 	var details strings.Builder
-	s.PrintFailure(&details)
+	PrintFailure(&details, s)
 	switch s.Status {
-	case Failed, Flaky:
+	case report.Failed, report.Flaky:
 		c.Failure = &junitOutcome{Message: s.Headline(), Type: string(s.Status), Text: details.String()}
-	case KnownFailure:
+	case report.KnownFailure:
 		c.Skipped = &junitOutcome{Message: "known failure: " + cmp.Or(s.Reason, s.Headline())}
 		c.Output = details.String()
-	case Skipped:
+	case report.Skipped:
 		c.Skipped = &junitOutcome{Message: s.Reason}
-	case Passed:
+	case report.Passed:
 		c.Output = strings.Join(s.Warnings, "\n")
 	}
 	return c

@@ -1,4 +1,4 @@
-package testbed
+package host
 
 import (
 	"cmp"
@@ -17,36 +17,36 @@ import (
 )
 
 const (
-	// hostPatience is how long a live target has to show that it is ready. After that the scenarios
+	// patience is how long a live target has to show that it is ready. After that the scenarios
 	// start anyway, and say what it fails to do.
-	hostPatience      = 30 * time.Second
-	hostProbeInterval = 50 * time.Millisecond
+	patience      = 30 * time.Second
+	probeInterval = 50 * time.Millisecond
 )
 
-// awaitHost waits for the signs of readiness that any implementation gives.
-func (b *Bed) awaitHost(ctx context.Context, progress io.Writer) error {
+// AwaitReady waits for the signs of readiness that any implementation gives.
+func (h *Host) AwaitReady(ctx context.Context, deaths <-chan error, progress io.Writer) error {
 	var unready error
-	err := wait.PollUntilContextTimeout(ctx, hostProbeInterval, hostPatience, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, probeInterval, patience, true, func(ctx context.Context) (bool, error) {
 		select {
-		case death := <-b.died:
+		case death := <-deaths:
 			return false, death
 		default:
-			unready = b.probeHost(ctx)
+			unready = h.probe(ctx)
 			return unready == nil, nil
 		}
 	})
 	if ctx.Err() == nil && wait.Interrupted(err) {
-		fmt.Fprintf(progress, "Target %s does not look ready after %s: %v. Going on regardless\n", b.Target.Name, hostPatience, unready)
+		fmt.Fprintf(progress, "Target %s does not look ready after %s: %v. Going on regardless\n", h.spec.Name, patience, unready)
 		return nil
 	}
 	return err
 }
 
-func (b *Bed) probeHost(ctx context.Context) error {
-	if watched, err := b.Host.hasWatched(); !watched {
+func (h *Host) probe(ctx context.Context) error {
+	if watched, err := h.hasWatched(); !watched {
 		return cmp.Or(err, errors.New("it has not opened a watch"))
 	}
-	client, err := apiregistrationclient.NewForConfig(b.Cluster.RESTConfig())
+	client, err := apiregistrationclient.NewForConfig(h.box.RESTConfig())
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,9 @@
-package target
+package deploy
 
 import (
 	"cmp"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,34 +12,32 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/olmconform/olmconform/internal/bed/target"
 )
 
-// imageWord is a run of the characters that an image's name can have.
-var imageWord = regexp.MustCompile(`[\w.:/@-]+`)
-
-// Open reads the image from its absolute Path.
-func (i Image) Open() (v1.Image, error) {
-	info, err := os.Stat(i.Path)
+func openImage(path string) (v1.Image, error) {
+	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
 	if !info.IsDir() {
-		image, err := tarball.ImageFromPath(i.Path, nil)
+		image, err := tarball.ImageFromPath(path, nil)
 		if err != nil {
-			return nil, fmt.Errorf("%s is not an uncompressed archive of one image: %w", i.Path, err)
+			return nil, fmt.Errorf("%s is not an uncompressed archive of one image: %w", path, err)
 		}
 		return image, nil
 	}
-	index, err := layout.ImageIndexFromPath(i.Path)
+	index, err := layout.ImageIndexFromPath(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not an OCI layout: %w", i.Path, err)
+		return nil, fmt.Errorf("%s is not an OCI layout: %w", path, err)
 	}
 	found, err := partial.FindImages(index, func(v1.Descriptor) bool { return true })
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", i.Path, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(found) != 1 {
-		return nil, fmt.Errorf("%s holds %d single-platform images instead of one", i.Path, len(found))
+		return nil, fmt.Errorf("%s holds %d single-platform images instead of one", path, len(found))
 	}
 	return found[0], nil
 }
@@ -50,17 +47,17 @@ func (i Image) Open() (v1.Image, error) {
 func RenameImages(objects []*unstructured.Unstructured, renames map[string]string) {
 	for _, object := range objects {
 		editStrings(object.Object, func(_, text string) string {
-			return imageWord.ReplaceAllStringFunc(text, func(word string) string { return cmp.Or(renames[word], word) })
+			return target.ImageWord.ReplaceAllStringFunc(text, func(word string) string { return cmp.Or(renames[word], word) })
 		})
 	}
 }
 
-// MentionsImage reports whether RenameImages would find the name.
-func MentionsImage(objects []*unstructured.Unstructured, name string) bool {
+// mentionsImage reports whether RenameImages would find the name.
+func mentionsImage(objects []*unstructured.Unstructured, name string) bool {
 	found := false
 	for _, object := range objects {
 		editStrings(object.Object, func(_, text string) string {
-			found = found || strings.Contains(text, name) && slices.Contains(imageWord.FindAllString(text, -1), name)
+			found = found || strings.Contains(text, name) && slices.Contains(target.ImageWord.FindAllString(text, -1), name)
 			return text
 		})
 	}

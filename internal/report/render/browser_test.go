@@ -1,4 +1,4 @@
-package report_test
+package render_test
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/olmconform/olmconform/internal/report/render"
 )
 
 func TestThePageWorksInABrowser(t *testing.T) {
@@ -21,7 +23,7 @@ func TestThePageWorksInABrowser(t *testing.T) {
 		t.Skip("needs chromium on the PATH")
 	}
 	dir := t.TempDir()
-	require.NoError(t, sample().Write(dir))
+	require.NoError(t, render.Write(dir, sample()))
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
 
 	args := []string{

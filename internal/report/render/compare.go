@@ -1,4 +1,4 @@
-package report
+package render
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/olmconform/olmconform/internal/report"
 )
 
 // absentCell stands where a report has no result.
@@ -18,32 +20,32 @@ type Comparison struct {
 
 // Compare sets the profiles, areas and founding bugs of reports side by side, then the other bugs and
 // the scenarios on which they differ, or every one if all is set.
-func Compare(reports []*Report, all bool) Comparison {
+func Compare(reports []*report.Report, all bool) Comparison {
 	labels := columnLabels(reports)
-	section := func(title, noun string, keep func(key string, cells []string) bool, facts func(*Report) []Fact) table {
+	section := func(title, noun string, keep func(key string, cells []string) bool, facts func(*report.Report) []Fact) table {
 		t := table{title: title, header: append([]string{noun}, labels...), links: map[string]string{}}
 		keys, cells := align(reports, facts)
 		for _, key := range keys {
 			if keep(key, cells[key]) {
 				t.add(append([]string{key}, cells[key]...)...)
-				t.links[key] = BugURL(key)
+				t.links[key] = report.BugURL(key)
 			}
 		}
 		return t
 	}
 	every := func(string, []string) bool { return true }
 	differing := func(key string, cells []string) bool {
-		return all || foundingBugs[key] != "" || len(slices.Compact(slices.Clone(cells))) > 1
+		return all || report.IsFounding(key) || len(slices.Compact(slices.Clone(cells))) > 1
 	}
-	scenarios := section("Scenarios", "Scenario", differing, (*Report).scenarioFacts)
+	scenarios := section("Scenarios", "Scenario", differing, scenarioFacts)
 	if !all {
 		scenarios.title, scenarios.header[0] = "Scenarios that differ", "Scenario that differs"
 	}
 	return Comparison{[]table{
-		section("Runs", "Run", every, (*Report).runFacts),
-		section("Profiles", "Profile", every, (*Report).profileFacts),
-		section("Areas", "Area", every, (*Report).areaFacts),
-		section("Bugs", "Bug", differing, (*Report).bugFacts),
+		section("Runs", "Run", every, runFacts),
+		section("Profiles", "Profile", every, profileFacts),
+		section("Areas", "Area", every, areaFacts),
+		section("Bugs", "Bug", differing, bugFacts),
 		scenarios,
 	}}
 }
@@ -63,7 +65,7 @@ func (c Comparison) PrintMarkdown(w io.Writer) {
 }
 
 // align returns the labels that any report has, in the order first seen, and a cell for each report.
-func align(reports []*Report, facts func(*Report) []Fact) (labels []string, cells map[string][]string) {
+func align(reports []*report.Report, facts func(*report.Report) []Fact) (labels []string, cells map[string][]string) {
 	cells = map[string][]string{}
 	for column, r := range reports {
 		for _, fact := range facts(r) {
@@ -78,15 +80,15 @@ func align(reports []*Report, facts func(*Report) []Fact) (labels []string, cell
 }
 
 // columnLabels names each report by its target, adding the cluster and then a number where needed.
-func columnLabels(reports []*Report) []string {
+func columnLabels(reports []*report.Report) []string {
 	distinct := func(labels []string) bool {
 		return len(slices.Compact(slices.Sorted(slices.Values(labels)))) == len(labels)
 	}
-	labels := mapped(reports, func(r *Report) string { return r.Target.Name })
+	labels := mapped(reports, func(r *report.Report) string { return r.Target.Name })
 	if distinct(labels) {
 		return labels
 	}
-	if onCluster := mapped(reports, func(r *Report) string { return r.Target.Name + " on " + r.Cluster.Kind }); distinct(onCluster) {
+	if onCluster := mapped(reports, func(r *report.Report) string { return r.Target.Name + " on " + r.Cluster.Kind }); distinct(onCluster) {
 		return onCluster
 	}
 	for i := range labels {
@@ -95,23 +97,23 @@ func columnLabels(reports []*Report) []string {
 	return labels
 }
 
-func (r *Report) runFacts() []Fact {
-	facts := slices.DeleteFunc(r.conditions(), func(f Fact) bool { return f.Label == "Target" })
-	return append(facts, Fact{"Result", summarize(r.Scenarios).String()})
+func runFacts(r *report.Report) []Fact {
+	facts := slices.DeleteFunc(conditions(r), func(f Fact) bool { return f.Label == "Target" })
+	return append(facts, Fact{"Result", report.Summarize(r.Scenarios).String()})
 }
 
-func (r *Report) profileFacts() (facts []Fact) {
+func profileFacts(r *report.Report) (facts []Fact) {
 	for _, p := range r.Profiles {
 		facts = append(facts, Fact{p.Name, fmt.Sprintf("%s (%d/%d)", p.Standing(), p.Summary.Passed, p.Summary.Total()+p.NotRun)})
 	}
 	return facts
 }
 
-func (r *Report) areaFacts() (facts []Fact) {
-	for _, area := range r.areas() {
+func areaFacts(r *report.Report) (facts []Fact) {
+	for _, area := range areas(r) {
 		sum := area.Summary()
 		text := fmt.Sprintf("%d/%d", sum.Passed, sum.Total())
-		if exceptions := sum.exceptions(); exceptions != nil {
+		if exceptions := sum.Exceptions(); exceptions != nil {
 			text += " (" + strings.Join(exceptions, ", ") + ")"
 		}
 		facts = append(facts, Fact{area.Name, text})
@@ -119,15 +121,15 @@ func (r *Report) areaFacts() (facts []Fact) {
 	return facts
 }
 
-func (r *Report) bugFacts() (facts []Fact) {
-	for _, bug := range r.shownBugs() {
+func bugFacts(r *report.Report) (facts []Fact) {
+	for _, bug := range shownBugs(r) {
 		facts = append(facts, Fact{bug.ID, bug.Verdict.Words()})
 	}
 	return facts
 }
 
-func (r *Report) scenarioFacts() (facts []Fact) {
-	statuses := map[string]Status{}
+func scenarioFacts(r *report.Report) (facts []Fact) {
+	statuses := map[string]report.Status{}
 	for _, s := range r.Scenarios {
 		statuses[s.ID] = s.Status
 	}

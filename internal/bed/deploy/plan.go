@@ -1,4 +1,5 @@
-package testbed
+// Package deploy works out the objects and images that put a target inside a real cluster.
+package deploy
 
 import (
 	"context"
@@ -44,12 +45,13 @@ func (p PlannedImage) RepositoryAndTag() (string, error) {
 	return p.Repository + ":" + digest.Hex[:12], nil
 }
 
-// PlanDeployment reads a target's manifests and opens its images. It needs no cluster, so that a
+// NewPlan reads a target's manifests and opens its images. It needs no cluster, so that a
 // mistake in them shows before one is created. The plan is empty if the target deploys nothing.
-func PlanDeployment(ctx context.Context, spec *target.Spec, builder images.Builder) (Plan, error) {
+func NewPlan(ctx context.Context, spec *target.Spec, builder images.Builder) (Plan, error) {
 	if spec.Deploy == nil {
 		if spec.Host != nil {
-			return Plan{}, spec.Errorf(target.At{"host"}, "host processes run only beside the sandbox; a real cluster needs a deploy section")
+			const problem = "host processes run only beside the sandbox; a real cluster needs a deploy section"
+			return Plan{}, spec.Errorf(target.At{"host"}, problem)
 		}
 		return Plan{}, nil
 	}
@@ -72,16 +74,16 @@ func PlanDeployment(ctx context.Context, spec *target.Spec, builder images.Build
 
 	for i, file := range deployment.Images {
 		at := target.At{"deploy", "images", i}
-		if !target.MentionsImage(plan.Objects, file.Name) {
+		if !mentionsImage(plan.Objects, file.Name) {
 			return Plan{}, spec.Errorf(at, "the manifests never mention the image %q", file.Name)
 		}
-		image, err := file.Open()
+		image, err := openImage(file.Path)
 		if err != nil {
 			return Plan{}, spec.Errorf(at, "%w", err)
 		}
 		plan.Images = append(plan.Images, PlannedImage{Name: file.Name, Repository: fmt.Sprintf("target-%d", i+1), Image: image})
 	}
-	if target.MentionsImage(plan.Objects, referencePlaceholder) {
+	if mentionsImage(plan.Objects, referencePlaceholder) {
 		image, err := builder.Reference()
 		if err != nil {
 			return Plan{}, err
@@ -91,8 +93,8 @@ func PlanDeployment(ctx context.Context, spec *target.Spec, builder images.Build
 	return plan, nil
 }
 
-// withPrerequisites puts first OLM's CRDs and the global catalog namespace, unless objects has its own.
-func withPrerequisites(objects []*unstructured.Unstructured, globalNamespace string) ([]*unstructured.Unstructured, error) {
+// WithPrerequisites puts first OLM's CRDs and the global catalog namespace, unless objects has its own.
+func WithPrerequisites(objects []*unstructured.Unstructured, globalNamespace string) ([]*unstructured.Unstructured, error) {
 	prerequisites, err := target.CRDs()
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package testbed
+package host
 
 import (
 	"cmp"
@@ -23,6 +23,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/bed/fault"
 	"github.com/olmconform/olmconform/internal/bed/process"
 	"github.com/olmconform/olmconform/internal/bed/sandbox"
@@ -32,12 +33,17 @@ import (
 
 const tokenLifetime = 365 * 24 * time.Hour
 
-// startHost runs a target's host section in a sandbox.
-func (b *Bed) startHost(ctx context.Context, box *sandbox.Sandbox, options Options) (err error) {
-	h := &Host{Audit: box.Audit, group: box.Processes, died: b.die, stopped: true, latest: map[string]*process.Process{}}
+// New returns a host that has not started. died is told of a process that ends unasked.
+func New(box *sandbox.Sandbox, spec *target.Spec, died func(error)) *Host {
+	return &Host{Audit: box.Audit, box: box, spec: spec, died: died, stopped: true, latest: map[string]*process.Process{}}
+}
+
+// Prepare makes all that Start needs. If the sandbox audits the target's requests, they get no proxies.
+func (h *Host) Prepare(ctx context.Context) (err error) {
+	box := h.box
 	config, proxyURL := box.GuestConfig(), box.ProxyURL
-	if !options.Direct {
-		if config, proxyURL, err = b.interpose(box, h); err != nil {
+	if h.Audit == nil {
+		if config, proxyURL, err = h.interpose(box); err != nil {
 			return err
 		}
 	}
@@ -53,50 +59,38 @@ func (b *Bed) startHost(ctx context.Context, box *sandbox.Sandbox, options Optio
 		target.AccountDirVariable: accountDir,
 		target.APIPortVariable:    config.Host[strings.LastIndex(config.Host, ":")+1:],
 	}
-	if err := h.reservePorts(box, b.Target.Host.Ports); err != nil {
+	if err := h.reservePorts(box, h.spec.Host.Ports); err != nil {
 		return err
 	}
-	host, err := b.Target.ExpandHost(h.variables)
+	host, err := h.spec.ExpandHost(h.variables)
 	if err != nil {
-		return InputError{err}
+		return cluster.InputError{Err: err}
 	}
 	h.programs = host.Processes
-	if h.dir, err = b.Target.Resolve("."); err != nil {
+	if h.dir, err = h.spec.Resolve("."); err != nil {
 		return err
 	}
 
-	if err := applyManifests(ctx, box.RESTConfig(), host.Manifests, b.Target.GlobalCatalogNamespace); err != nil {
+	if err := applyManifests(ctx, box.RESTConfig(), host.Manifests, h.spec.GlobalCatalogNamespace); err != nil {
 		return err
 	}
 	account, named := host.Account()
 	if named {
 		if config.BearerToken, err = tokenFor(ctx, box.RESTConfig(), account.Namespace, account.Name); err != nil {
-			return InputError{b.Target.Errorf(target.At{"host", "serviceAccount"}, "%w", err)}
+			return cluster.InputError{Err: h.spec.Errorf(target.At{"host", "serviceAccount"}, "%w", err)}
 		}
 	}
-	err = errors.Join(
+	namespace := cmp.Or(account.Namespace, h.spec.GlobalCatalogNamespace)
+	return errors.Join(
 		sandbox.WriteKubeconfig(h.variables[target.KubeconfigVariable], config),
 		os.WriteFile(filepath.Join(accountDir, corev1.ServiceAccountTokenKey), []byte(config.BearerToken), 0o600),
 		os.WriteFile(filepath.Join(accountDir, corev1.ServiceAccountRootCAKey), config.CAData, 0o600),
-		os.WriteFile(filepath.Join(accountDir, corev1.ServiceAccountNamespaceKey), []byte(cmp.Or(account.Namespace, b.Target.GlobalCatalogNamespace)), 0o600),
+		os.WriteFile(filepath.Join(accountDir, corev1.ServiceAccountNamespaceKey), []byte(namespace), 0o600),
 	)
-	if err != nil {
-		return err
-	}
-
-	b.Host, b.targetLog = h, h.log
-	b.onStop(func(context.Context, bool) error {
-		h.end()
-		return nil
-	})
-	if err := h.Start(); err != nil {
-		return err
-	}
-	return b.awaitHost(ctx, options.Progress)
 }
 
 // interpose starts the two proxies that a target sees in place of the API server and the network.
-func (b *Bed) interpose(box *sandbox.Sandbox, h *Host) (config *rest.Config, proxyURL string, err error) {
+func (h *Host) interpose(box *sandbox.Sandbox) (config *rest.Config, proxyURL string, err error) {
 	config = box.GuestConfig()
 	upstream, err := url.Parse(config.Host)
 	if err != nil {
@@ -108,11 +102,11 @@ func (b *Bed) interpose(box *sandbox.Sandbox, h *Host) (config *rest.Config, pro
 	}
 	h.Faults = fault.NewProxy(upstream, trust)
 
-	api, err := b.serve(h.Faults, &tls.Config{Certificates: []tls.Certificate{box.ServingCertificate()}})
+	api, err := h.serve(h.Faults, &tls.Config{Certificates: []tls.Certificate{box.ServingCertificate()}})
 	if err != nil {
 		return nil, "", err
 	}
-	network, err := b.serve(connectproxy.Handler(func(ctx context.Context, address string) (net.Conn, error) {
+	network, err := h.serve(connectproxy.Handler(func(ctx context.Context, address string) (net.Conn, error) {
 		pod, err := box.Node.Dial(ctx, address)
 		if err != nil {
 			return nil, err
@@ -123,14 +117,14 @@ func (b *Bed) interpose(box *sandbox.Sandbox, h *Host) (config *rest.Config, pro
 	return config, "http://" + network, err
 }
 
-// serve answers on a free loopback port until the bed stops, and returns the address.
-func (b *Bed) serve(handler http.Handler, secure *tls.Config) (string, error) {
+// serve answers on a free loopback port until Stop, and returns the address.
+func (h *Host) serve(handler http.Handler, secure *tls.Config) (string, error) {
 	listener, err := net.Listen("tcp4", "127.0.0.1:0")
 	if err != nil {
 		return "", err
 	}
 	server := &http.Server{Handler: handler, TLSConfig: secure, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-	b.onStop(func(context.Context, bool) error { return server.Close() })
+	h.servers = append(h.servers, server)
 	go func() {
 		if secure != nil {
 			_ = server.ServeTLS(listener, "", "")
@@ -165,7 +159,8 @@ func tokenFor(ctx context.Context, config *rest.Config, namespace, account strin
 	if err != nil {
 		return "", err
 	}
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))}}
+	request := &authenticationv1.TokenRequest{}
+	request.Spec.ExpirationSeconds = new(int64(tokenLifetime.Seconds()))
 	issued, err := core.ServiceAccounts(namespace).CreateToken(ctx, account, request, metav1.CreateOptions{})
 	if err != nil {
 		return "", fmt.Errorf("getting a token: %w", err)

@@ -1,26 +1,28 @@
-package report
+package render
 
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/report/plain"
 )
 
 // shownChanges is how much of a timeline a terminal gets. The reports have all of it.
 const shownChanges = 40
 
-func (r *Report) printSummary(w io.Writer) {
+func printSummary(w io.Writer, r *report.Report) {
 	fmt.Fprintf(w, "%s in %.1f s: %s (target %s, cluster %s)\n",
-		count(r.Summary.Total(), "scenario"), r.Seconds, r.Summary, plain.Line(r.Target.Name), plain.Line(r.Cluster.Kind))
+		plain.Count(r.Summary.Total(), "scenario"), r.Seconds, r.Summary, plain.Line(r.Target.Name), plain.Line(r.Cluster.Kind))
 }
 
 // PrintVerdicts prints the summary, the profiles, and last a line for each founding bug. A check
 // judges no implementation, and gets the summary alone.
-func (r *Report) PrintVerdicts(w io.Writer) {
-	r.printSummary(w)
+func PrintVerdicts(w io.Writer, r *report.Report) {
+	printSummary(w, r)
 	if r.Subject != "" {
 		return
 	}
@@ -31,7 +33,7 @@ func (r *Report) PrintVerdicts(w io.Writer) {
 	for _, p := range r.Profiles {
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", p.Name, p.Standing(), p.Detail())
 	}
-	others := map[Verdict][]string{}
+	others := map[report.Verdict][]string{}
 	for _, bug := range r.Bugs {
 		if !bug.Founding {
 			others[bug.Verdict] = append(others[bug.Verdict], bug.ID)
@@ -39,10 +41,10 @@ func (r *Report) PrintVerdicts(w io.Writer) {
 	}
 	if len(others) > 0 {
 		fmt.Fprintf(table, "\nOther bugs: %d absent, %d present, %d not judged\n",
-			len(others[Absent]), len(others[Present]), len(others[NotJudged]))
+			len(others[report.Absent]), len(others[report.Present]), len(others[report.NotJudged]))
 	}
-	if len(others[Present]) > 0 {
-		fmt.Fprintf(table, "  present: %s\n", strings.Join(others[Present], ", "))
+	if len(others[report.Present]) > 0 {
+		fmt.Fprintf(table, "  present: %s\n", strings.Join(others[report.Present], ", "))
 	}
 	fmt.Fprintln(table, "\nFounding bugs:")
 	for _, bug := range r.Bugs {
@@ -55,9 +57,9 @@ func (r *Report) PrintVerdicts(w io.Writer) {
 
 // PrintFailure prints why the scenario did not pass: the step, what was wanted and last seen, the
 // timeline of the objects involved, and how to run it again.
-func (s Scenario) PrintFailure(w io.Writer) {
+func PrintFailure(w io.Writer, s report.Scenario) {
 	fmt.Fprintf(w, "%s: %s [%s]\n", strings.ToUpper(s.Status.Words()), plain.Line(s.Name), plain.Line(s.ID))
-	printFacts(w, s.Facts())
+	printFacts(w, resultFacts(s))
 	if len(s.Timeline) > 0 {
 		fmt.Fprintln(w, "  timeline:")
 	}
@@ -65,7 +67,7 @@ func (s Scenario) PrintFailure(w io.Writer) {
 	if len(shown) > shownChanges {
 		shown = eventfulChanges(shown)
 		shown = shown[max(0, len(shown)-shownChanges):]
-		fmt.Fprintf(w, "    (%s left out; report.html has all)\n", count(len(s.Timeline)-len(shown), "change"))
+		fmt.Fprintf(w, "    (%s left out; report.html has all)\n", plain.Count(len(s.Timeline)-len(shown), "change"))
 	}
 	table := newTable(w)
 	for _, change := range shown {
@@ -78,8 +80,8 @@ func (s Scenario) PrintFailure(w io.Writer) {
 // Fact is one labelled line of a scenario's result.
 type Fact struct{ Label, Text string }
 
-// Facts returns what is known about the scenario's result, in the order in which it is shown.
-func (s Scenario) Facts() []Fact {
+// resultFacts returns what is known about the scenario's result, in the order in which it is shown.
+func resultFacts(s report.Scenario) []Fact {
 	step := Fact{"step", s.FailedStep}
 	if s.FailedInSetup {
 		step.Label = "set-up"
@@ -95,13 +97,7 @@ func (s Scenario) Facts() []Fact {
 }
 
 func present(facts ...Fact) []Fact {
-	var kept []Fact
-	for _, fact := range facts {
-		if fact.Text != "" {
-			kept = append(kept, fact)
-		}
-	}
-	return kept
+	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Text == "" })
 }
 
 func printFacts(w io.Writer, facts []Fact) {
@@ -114,31 +110,17 @@ func printFacts(w io.Writer, facts []Fact) {
 	}
 }
 
-// Words returns the status as it is written in a sentence.
-func (s Status) Words() string { return strings.ReplaceAll(string(s), "-", " ") }
-
 func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
 
-// Headline says in one line why the scenario did not pass.
-func (s Scenario) Headline() string {
-	cause := s.Reason
-	if s.Wanted != "" {
-		cause = "wanted " + s.Wanted + "; last seen " + s.LastSeen
-	}
-	if s.FailedStep != "" && cause != "" {
-		return plain.Line(s.FailedStep + ": " + cause)
-	}
-	return plain.Line(s.FailedStep + cause)
-}
-
 // conditions returns the circumstances of the run.
-func (r *Report) conditions() []Fact {
+func conditions(r *report.Report) []Fact {
 	facts := []Fact{
 		{"Checked", r.Subject}, {"Target", r.Target.Name}, {"Cluster", r.Cluster.Kind},
 		{"Kubernetes", r.Cluster.KubernetesVersion}, {"Suite", r.SuiteVersion},
 	}
 	if !r.Started.IsZero() {
-		facts = append(facts, Fact{"Started", r.Started.UTC().Format("2006-01-02 15:04 UTC")}, Fact{"Took", fmt.Sprintf("%.1f s", r.Seconds)})
+		started := r.Started.UTC().Format("2006-01-02 15:04 UTC")
+		facts = append(facts, Fact{"Started", started}, Fact{"Took", fmt.Sprintf("%.1f s", r.Seconds)})
 	}
 	settings := r.Settings
 	if settings.Concurrency > 0 {
