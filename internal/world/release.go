@@ -121,10 +121,16 @@ func (w *World) ReleaseNamespaces(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
+// deleteExactly names the object by its metadata, since a typed client would have to decode the reply.
 func deleteExactly(ctx context.Context, c client.Client, object client.Object) error {
-	uid := object.GetUID()
-	err := c.Delete(ctx, object.DeepCopyObject().(client.Object),
-		client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	kind, err := c.GroupVersionKindFor(object)
+	if err != nil {
+		return err
+	}
+	named := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
+	named.SetGroupVersionKind(kind)
+	exactly := client.Preconditions{UID: new(object.GetUID())}
+	err = c.Delete(ctx, named, exactly, client.PropagationPolicy(metav1.DeletePropagationBackground))
 	if err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return nil
 	}

@@ -87,7 +87,7 @@ func (w *World) Delete(ctx context.Context, object client.Object) error {
 }
 
 func (w *World) catchUp(ctx context.Context, object client.Object) error {
-	if !slices.Contains(observe.Kinds(), observe.Kind(object)) || !observe.Mentions(object, w.Token) {
+	if !observe.IsWatched(object) || !observe.Mentions(object, w.Token) {
 		return nil
 	}
 	return w.awaitRevision(ctx, object, func(r observe.Revision) bool {

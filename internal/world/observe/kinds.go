@@ -4,6 +4,7 @@ package observe
 
 import (
 	"reflect"
+	"slices"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -17,11 +18,14 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
 // Scheme knows every type that scenarios read or write.
@@ -47,9 +51,23 @@ var watched = []client.Object{
 	&apiextensionsv1.CustomResourceDefinition{}, &apiregistrationv1.APIService{},
 }
 
-// Kind is the kind of a typed object, whose own TypeMeta is usually blank.
+func groupVersionKind(object client.Object) schema.GroupVersionKind {
+	kind, _ := apiutil.GVKForObject(object, Scheme) // It is blank for a type that no scenario uses.
+	return kind
+}
+
+// Kind is the kind of any object, although a typed one's own TypeMeta is usually blank.
 func Kind(object client.Object) string {
+	if untyped, ok := object.(*unstructured.Unstructured); ok {
+		return untyped.GetKind()
+	}
 	return reflect.TypeOf(object).Elem().Name()
+}
+
+// IsWatched reports whether journals record the object's kind.
+func IsWatched(object client.Object) bool {
+	kind := groupVersionKind(object).GroupKind()
+	return slices.ContainsFunc(watched, func(example client.Object) bool { return groupVersionKind(example).GroupKind() == kind })
 }
 
 // Kinds lists the kinds that journals record.

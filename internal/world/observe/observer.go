@@ -8,10 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -59,46 +56,17 @@ func Start(ctx context.Context, config *rest.Config) (*Observer, error) {
 	return o, nil
 }
 
-// watchable reads CatalogSources untyped: anyone's "updateStrategy: {}" panics their decoder.
-func watchable(object client.Object) client.Object {
-	if _, ok := object.(*v1alpha1.CatalogSource); !ok {
-		return object
-	}
-	source := &unstructured.Unstructured{}
-	source.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(v1alpha1.CatalogSourceKind))
-	return source
-}
-
-func typed(item any) client.Object {
+func (o *Observer) record(before, item any, deleted bool) {
 	if tombstone, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
 		item = tombstone.Obj
 	}
-	untyped, ok := item.(*unstructured.Unstructured)
-	if !ok {
-		object, _ := item.(client.Object)
-		return object
-	}
-	content := untyped.DeepCopy().Object
-	if _, polled, _ := unstructured.NestedMap(content, "spec", "updateStrategy", "registryPoll"); !polled {
-		unstructured.RemoveNestedField(content, "spec", "updateStrategy")
-	}
-	source := &v1alpha1.CatalogSource{}
-	if runtime.DefaultUnstructuredConverter.FromUnstructured(content, source) != nil {
-		return nil
-	}
-	return source
-}
-
-func (o *Observer) record(before, item any, deleted bool) {
-	object := typed(item)
-	if object == nil {
-		return
-	}
+	object, ok := item.(client.Object)
 	previous, _ := before.(client.Object)
-	if previous != nil && previous.GetResourceVersion() == object.GetResourceVersion() {
+	if !ok || previous != nil && previous.GetResourceVersion() == object.GetResourceVersion() {
 		return
 	}
 	text := identifyingText(object)
+	decoded := sync.OnceValue(func() client.Object { return typed(object) }) // Other people's objects are never decoded.
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for token, journal := range o.journals {
@@ -107,7 +75,7 @@ func (o *Observer) record(before, item any, deleted bool) {
 			journal.Record(typed(previous), true)
 		}
 		if strings.Contains(text, token) || journal.knows(object) {
-			journal.Record(object, deleted)
+			journal.Record(decoded(), deleted)
 		}
 	}
 }
