@@ -23,9 +23,9 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
-      - run: make build
-      - run: make test
-      - run: make conformance ARGS='--report-dir report'
+      - run: .ci/run
+        env:
+          CI_REPORT_DIR: report
       - name: Summarise
         if: ${{ !cancelled() && hashFiles('report/summary.md') != '' }}
         run: cat report/summary.md >>"$GITHUB_STEP_SUMMARY"
