@@ -164,7 +164,7 @@ func (s *scene) requirement(ref objectRef, kind, name, status string) world.Chec
 				slices.ContainsFunc(requirement.Dependents, func(d v1alpha1.DependentStatus) bool {
 					return d.Status == v1alpha1.DependentStatusReasonNotSatisfied
 				})
-			if requirement.Kind == kind && s.Plain(requirement.Name) == name && string(requirement.Status) == status && explained {
+			if requirement.Kind == kind && s.asWritten(requirement.Name) == name && string(requirement.Status) == status && explained {
 				return ""
 			}
 			reported = append(reported, fmt.Sprintf("%s %s %s", requirement.Kind, requirement.Name, requirement.Status))

@@ -1,20 +1,22 @@
 package steps
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/diff"
 
 	"github.com/olmconform/olmconform/fixtures"
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 	"github.com/olmconform/olmconform/internal/olm/content"
-	"github.com/olmconform/olmconform/internal/spec/scenario"
+	"github.com/olmconform/olmconform/internal/olm/vet"
+	"github.com/olmconform/olmconform/internal/world"
+	"github.com/olmconform/olmconform/internal/world/observe"
 	"github.com/olmconform/olmconform/internal/world/stage"
 )
 
@@ -22,12 +24,24 @@ import (
 const onDisk = "disk"
 
 var diskSentences = topic{"Your own bundles", []sentence{
-	{"a catalog[ {name}] offering what is in {names}", `a catalog offering what is in "bundles/1.0.0" and "dependencies"`,
+	{"a catalog[ {name}] offering[ only {bundle} of] what is in {names}",
+		`a catalog offering what is in "bundles/1.0.0" and "dependencies"`,
 		"Paths are relative to the feature file, and may be anything that `olmconform check` reads from disk. " +
 			"Later steps name these packages and versions as they do fixtures. " +
+			"With `only`, the catalog has that bundle and whatever it may depend on. " +
 			"The scenario must be `@exclusive`, since the bundles keep their real names.", (*scene).offerFromDisk},
-	{"the catalog[ {name}] moves on to what is in {names}", `the catalog moves on to what is in "bundles"`,
+	{"the catalog[ {name}] moves on to[ only {bundle} of] what is in {names}", `the catalog moves on to what is in "bundles"`,
 		"Replaces all that such a catalog offers.", (*scene).moveOnFromDisk},
+	{"[the bundle {name} of ]what is in {name} is valid", `the bundle "lantern.v1.0.0" of what is in "bundles" is valid`,
+		"The packages and channels, or the bundle with that CSV, by the rules of `olmconform check`.", (*scene).valid},
+	{"{bundle} and its dependencies are installed", `"lantern" 1.0.0 and its dependencies are installed`,
+		"For a bundle from disk. Waits as long as its size warrants, and gives up early if the target refuses it.",
+		(*scene).fullyInstalled},
+	{"{bundle} has rolled out, with the resources that it asks for",
+		`"lantern" 1.0.0 has rolled out, with the resources that it asks for`,
+		"Every Deployment of the CSV. The CSV is Succeeded, and has not failed since the last When step.", (*scene).rolledOut},
+	{"nothing that was made for {bundle} is left", `nothing that was made for "lantern" 1.0.0 is left`,
+		"For a bundle from disk. CRDs may stay; its other objects outside namespaces give a warning.", (*scene).nothingLeft},
 }}
 
 // disk is what a scenario has loaded from disk.
@@ -38,25 +52,18 @@ type disk struct {
 	bundles     []*content.Bundle
 }
 
-// Unique leaves the name of a package from disk as it is.
-func (s *scene) Unique(name string) string {
-	if slices.ContainsFunc(s.disk.bundles, func(b *content.Bundle) bool { return b.Package == name }) {
-		return name
+func (d disk) bundle(ref bundleRef) (*content.Bundle, error) {
+	if i := slices.IndexFunc(d.bundles, ref.is); i >= 0 {
+		return d.bundles[i], nil
 	}
-	return s.World.Unique(name)
+	return nil, fmt.Errorf("no earlier step loaded %s from disk", ref)
 }
 
-// Plain gives a CSV from disk the name that it would have as a fixture, which is how steps know it.
-func (s *scene) Plain(text string) string {
-	for _, b := range s.disk.bundles {
-		if b.Name == text {
-			return fixtures.CSVName(b.Package, b.Version.String())
-		}
-	}
-	return s.World.Plain(text)
+func (b bundleRef) is(other *content.Bundle) bool {
+	return other.Package == b.pkg && other.Version.String() == b.version.String()
 }
 
-// realCSVName undoes what Plain does to the name of a CSV from disk.
+// realCSVName is the name of the CSV from disk that would have the given name as a fixture, if there is one.
 func (d disk) realCSVName(name string) string {
 	for _, b := range d.bundles {
 		if fixtures.CSVName(b.Package, b.Version.String()) == name {
@@ -66,13 +73,14 @@ func (d disk) realCSVName(name string) string {
 	return name
 }
 
-func (s *scene) offerFromDisk(ctx context.Context, name string, paths names) error {
+func (s *scene) offerFromDisk(ctx context.Context, name string, only bundleRef, paths names) error {
 	c, err := s.newCatalog(ctx, name, "", nil)
 	if err != nil {
 		return err
 	}
 	c.contentIn = onDisk
-	if err := s.publishFromDisk(ctx, c, paths); err != nil {
+	c.podConfig().SecurityContextConfig = v1alpha1.Restricted
+	if err := s.publishFromDisk(ctx, c, only, paths); err != nil {
 		return err
 	}
 	if err := s.Create(ctx, c.source.DeepCopy()); err != nil {
@@ -81,7 +89,7 @@ func (s *scene) offerFromDisk(ctx context.Context, name string, paths names) err
 	return s.Await(ctx, s.readiness(c.ref(), "ready"))
 }
 
-func (s *scene) moveOnFromDisk(ctx context.Context, name string, paths names) error {
+func (s *scene) moveOnFromDisk(ctx context.Context, name string, only bundleRef, paths names) error {
 	c, err := s.catalog(name)
 	if err != nil {
 		return err
@@ -89,7 +97,7 @@ func (s *scene) moveOnFromDisk(ctx context.Context, name string, paths names) er
 	if c.contentIn != onDisk {
 		return fmt.Errorf("the catalog %q was not loaded from disk", c.name)
 	}
-	if err := s.publishFromDisk(ctx, c, paths); err != nil {
+	if err := s.publishFromDisk(ctx, c, only, paths); err != nil {
 		return err
 	}
 	return change(ctx, s, c.ref(), func(source *v1alpha1.CatalogSource) error {
@@ -98,32 +106,33 @@ func (s *scene) moveOnFromDisk(ctx context.Context, name string, paths names) er
 	})
 }
 
-func (s *scene) publishFromDisk(ctx context.Context, c *catalogFixture, paths names) error {
-	library, err := loadFromDisk(s.disk.featureFile, paths)
+func (s *scene) publishFromDisk(ctx context.Context, c *catalogFixture, only bundleRef, paths names) error {
+	library, err := sourcesIn(ctx).library(s.disk.featureFile, paths, only)
+	if err == nil && s.disk.stage == nil {
+		s.disk.stage, err = stage.New(ctx, s.World)
+	}
 	if err != nil {
 		return err
 	}
-	var offer content.Offer
-	for _, source := range library {
-		for _, p := range catalog.Sorted(source.Catalog.Packages) {
-			offer.AddPackage(source, p.Name)
-		}
+	var offer *content.Offer
+	if only.pkg == "" {
+		offer, err = s.disk.stage.OfferAll(ctx, library)
+	} else {
+		offer, err = s.disk.stage.Release(ctx, library, only.in(library))
 	}
-	if len(offer.LeftOut) > 0 {
-		return stage.NotCheckable("%s: %s", offer.LeftOut[0].Name, offer.LeftOut[0].Missing)
+	if err != nil {
+		return err
 	}
 	c.bundles = nil
 	for _, b := range offer.Bundles {
-		if err := stage.Admit(ctx, s.World, b); err != nil {
-			return err
+		outline := outlineOf(b, library.SourceOf(b.Package).Catalog.Packages[b.Package])
+		if only.is(b) {
+			outline.DefaultChannel, outline.Channels = stage.ReleaseChannel, []string{stage.ReleaseChannel}
 		}
-		c.bundles = append(c.bundles, outlineOf(b, library.SourceOf(b.Package).Catalog.Packages[b.Package]))
-	}
-	if s.disk.stage == nil {
-		s.disk.stage = stage.New(s.World)
+		c.bundles = append(c.bundles, outline)
 	}
 	s.disk.bundles = append(s.disk.bundles, offer.Bundles...)
-	c.source.Spec.Image, err = s.disk.stage.Publish(ctx, &offer)
+	c.source.Spec.Image, err = s.disk.stage.Publish(ctx, offer)
 	return err
 }
 
@@ -142,45 +151,80 @@ func outlineOf(b *content.Bundle, p *catalog.Package) *draft {
 	return &draft{Bundle: outline}
 }
 
-// loadFromDisk refuses whatever has a fault, and a package that is in two of the paths.
-func loadFromDisk(featureFile string, paths names) (content.Library, error) {
-	var library content.Library
-	for _, path := range paths {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(featureFile), path)
-		}
-		source, err := content.LoadPath(path)
-		if err != nil {
-			return nil, err
-		}
-		fault := source.Fault
-		for _, b := range source.Bundles {
-			if other := library.SourceOf(b.Package); other != nil {
-				fault = fmt.Errorf("the package %s is also in %s; name one folder that has all its versions", b.Package, other.Name)
-			} else if b.Manifests != nil && !b.Installable() {
-				fault = errors.New(strings.Join(b.Faults, "; "))
-			}
-		}
-		if fault != nil {
-			return nil, fmt.Errorf("%s: %w", path, fault)
-		}
-		library = append(library, source)
+func (s *scene) valid(ctx context.Context, name, path string) error {
+	source, err := sourcesIn(ctx).load(s.disk.featureFile, path)
+	if err != nil {
+		return err
 	}
-	return library, nil
+	if name == "" {
+		s.Warnings = append(s.Warnings, source.Warnings...)
+		return source.Fault
+	}
+	i := slices.IndexFunc(source.Bundles, func(b *content.Bundle) bool { return Quote(b.Name) == Quote(name) })
+	if i < 0 {
+		return fmt.Errorf("%s has no bundle %q", path, name)
+	}
+	if b := source.Bundles[i]; b.Manifests == nil {
+		return stage.NotCheckable("%s", b.Missing)
+	}
+	found := vet.Bundle(source.Bundles[i])
+	s.Warnings = append(s.Warnings, found.Warnings...)
+	return found.Err()
 }
 
-// lintDiskStep reads what a step loads from disk, so that a mistake there costs no cluster.
-func lintDiskStep(s scenario.Scenario, step scenario.Step) error {
-	_, list, loads := strings.Cut(step.Text, ` what is in "`)
-	takesPaths := func(d definition) bool { return strings.HasSuffix(d.template, " what is in {names}") }
-	if !loads || !slices.ContainsFunc(matchingDefinitions(step.Text), takesPaths) {
+func (s *scene) fullyInstalled(ctx context.Context, ref bundleRef) error {
+	b, err := s.disk.bundle(ref)
+	if err != nil {
+		return err
+	}
+	defer s.MarkCause()
+	return s.disk.stage.AwaitInstalled(ctx, b)
+}
+
+func (s *scene) nothingLeft(ctx context.Context, ref bundleRef) error {
+	b, err := s.disk.bundle(ref)
+	if err != nil {
+		return err
+	}
+	return s.disk.stage.AwaitRemoved(ctx, b)
+}
+
+func (s *scene) rolledOut(bundle bundleRef) world.Check {
+	ref := refer("%s", bundle)
+	neverFailed := func(view observe.View) error {
+		for _, revision := range s.history(view[len(view.Until(s.Cause())):], ref) {
+			if phase, _ := phaseOf(revision); phase == string(v1alpha1.CSVPhaseFailed) {
+				return irreparable(ref.text+" not to fail", "%s", observe.State(revision))
+			}
+		}
 		return nil
 	}
-	if !s.Has(scenario.Exclusive) {
-		return errors.New("a scenario that loads bundles from disk needs the tag " + scenario.Exclusive)
+	wanted := "to have rolled out, with the resources that it asks for"
+	return all(neverFailed, s.installed(bundle, nil), each(s, ref, wanted, func(view observe.View, c *csv) string {
+		for _, declared := range c.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
+			if seen := lagsBehind(deploymentOf(view, c, declared.Name), declared.Spec.Template.Spec); seen != "" {
+				return fmt.Sprintf("Deployment %s %s", declared.Name, seen)
+			}
+		}
+		return ""
+	}))
+}
+
+func lagsBehind(live *appsv1.Deployment, declared corev1.PodSpec) string {
+	have := slices.Concat(live.Spec.Template.Spec.InitContainers, live.Spec.Template.Spec.Containers)
+	for _, want := range slices.Concat(declared.InitContainers, declared.Containers) {
+		i := slices.IndexFunc(have, func(c corev1.Container) bool { return c.Name == want.Name })
+		if i < 0 {
+			return "lacks the container " + want.Name
+		}
+		if !equality.Semantic.DeepEqual(want.Resources, have[i].Resources) {
+			return fmt.Sprintf("gives the container %s other resources:\n%s", want.Name, diff.Diff(want.Resources, have[i].Resources))
+		}
 	}
-	var paths names
-	err := paths.UnmarshalText([]byte(`"` + list))
-	_, loadErr := loadFromDisk(s.File, paths)
-	return cmp.Or(err, loadErr)
+	status := live.Status
+	outdated := status.ObservedGeneration < live.Generation || status.UpdatedReplicas < status.Replicas
+	if outdated || status.AvailableReplicas < *live.Spec.Replicas {
+		return "is at " + observe.State(live)
+	}
+	return ""
 }

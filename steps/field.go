@@ -140,7 +140,7 @@ func (s *scene) field(path fieldPath, ref objectRef, state, text string) world.C
 		switch {
 		case err != nil && !secret:
 			return err.Error()
-		case state == "set" && value != "", state == "unchanged" && value != "" && value == text, state == "" && s.Plain(value) == text:
+		case state == "set" && value != "", state == "unchanged" && value != "" && value == text, state == "" && s.asWritten(value) == text:
 			return ""
 		case secret:
 			return "another value"

@@ -58,7 +58,7 @@ func (s *scene) compareMetadata(actual map[string]string, keyPattern, wanted str
 		if !globMatches(keyPattern, s.Plain(key)) {
 			continue
 		}
-		if wanted != none && globMatches(wanted, s.Plain(value)) {
+		if wanted != none && globMatches(wanted, s.asWritten(value)) {
 			return ""
 		}
 		seen = fmt.Sprintf("%s=%q", key, value)

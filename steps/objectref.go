@@ -60,7 +60,7 @@ var objectForms = []objectForm{
 		func(p []string) objectRef {
 			return objectRef{kind: "InstallPlan", matches: func(s *scene, o client.Object) bool {
 				return slices.ContainsFunc(o.(*v1alpha1.InstallPlan).Spec.ClusterServiceVersionNames,
-					func(name string) bool { return s.Plain(name) == fixtures.CSVName(p[0], p[1]) })
+					func(name string) bool { return s.asWritten(name) == fixtures.CSVName(p[0], p[1]) })
 			}}
 		}},
 	{`the unpack Job`, "the unpack Job", "the Job that unpacks a bundle image", func([]string) objectRef {
@@ -105,7 +105,7 @@ func catalogPart(p []string) objectRef {
 func labelled(kind, key, pattern string) objectRef {
 	return objectRef{kind: kind, matches: func(s *scene, o client.Object) bool {
 		value, has := o.GetLabels()[key]
-		return has && globMatches(pattern, s.Plain(value))
+		return has && globMatches(pattern, s.asWritten(value))
 	}}
 }
 
@@ -189,7 +189,7 @@ func (s *scene) names(ref objectRef, object client.Object) bool {
 	if ref.matches != nil {
 		return ref.matches(s, object)
 	}
-	return globMatches(ref.name, s.Plain(object.GetName()))
+	return globMatches(ref.name, s.Plain(object.GetName())) || globMatches(ref.name, s.asWritten(object.GetName()))
 }
 
 // remaining returns what the words name, oldest first, even if it is being deleted.

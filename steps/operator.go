@@ -45,8 +45,9 @@ type operator = operatorsv1.Operator
 // operatorName makes both parts of "package.namespace" unique.
 func (s *scene) operatorName(name string) string {
 	parts := strings.Split(name, ".")
-	for i, part := range parts {
-		parts[i] = s.Unique(part)
+	parts[0] = s.packageName(parts[0])
+	for i := 1; i < len(parts); i++ {
+		parts[i] = s.Unique(parts[i])
 	}
 	return strings.Join(parts, ".")
 }

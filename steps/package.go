@@ -157,7 +157,7 @@ func (s *scene) packageNotFound(pkg string) world.Probe {
 		if err != nil {
 			return err
 		}
-		if _, err = request.Name(s.Unique(pkg)).DoRaw(ctx); !apierrors.IsNotFound(err) {
+		if _, err = request.Name(s.packageName(pkg)).DoRaw(ctx); !apierrors.IsNotFound(err) {
 			return mismatch(fmt.Sprintf("the package manifest %q not to be found", pkg), "a read that ends in the error: %v", err)
 		}
 		return nil
@@ -171,7 +171,7 @@ func (s *scene) packageIcon(pkg, wanted string) world.Probe {
 			return err
 		}
 		var mediaType string
-		icon, err := request.Name(s.Unique(pkg)).SubResource("icon").Do(ctx).ContentType(&mediaType).Raw()
+		icon, err := request.Name(s.packageName(pkg)).SubResource("icon").Do(ctx).ContentType(&mediaType).Raw()
 		if err == nil && (string(icon) != wanted || mediaType != iconMediaType) {
 			return mismatch(fmt.Sprintf("the icon %q as %s", wanted, iconMediaType), "%.100q as %s", icon, mediaType)
 		}

@@ -77,7 +77,7 @@ func (s *scene) planSteps(ref objectRef, wanted wantedSteps) world.Check {
 		var actual []string
 		for _, step := range plan.Status.Plan {
 			if step != nil && slices.Contains(plan.Spec.ClusterServiceVersionNames, step.Resolving) {
-				actual = append(actual, fmt.Sprintf("%s %s %s", step.Resource.Kind, s.Plain(step.Resource.Name), step.Status))
+				actual = append(actual, fmt.Sprintf("%s %s %s", step.Resource.Kind, s.asWritten(step.Resource.Name), step.Status))
 			}
 		}
 		for _, row := range wanted {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,6 +13,7 @@ import (
 	"github.com/olmconform/olmconform/fixtures"
 	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/bed/fault"
+	"github.com/olmconform/olmconform/internal/olm/content"
 	"github.com/olmconform/olmconform/internal/world"
 )
 
@@ -55,8 +57,26 @@ func (s *scene) api(text string) schema.GroupVersionKind {
 	return namer(s.Unique).api(text)
 }
 
+// packageName is a package's name on the cluster. One from disk keeps its own.
+func (s *scene) packageName(pkg string) string {
+	if slices.ContainsFunc(s.disk.bundles, func(b *content.Bundle) bool { return b.Package == pkg }) {
+		return pkg
+	}
+	return s.Unique(pkg)
+}
+
 func (s *scene) csvName(b bundleRef) string {
-	return s.disk.realCSVName(fixtures.CSVName(s.Unique(b.pkg), b.version.String()))
+	return s.disk.realCSVName(fixtures.CSVName(s.packageName(b.pkg), b.version.String()))
+}
+
+// asWritten is how a scenario writes a name that may be a CSV's: one from disk goes by its package and version.
+func (s *scene) asWritten(name string) string {
+	for _, b := range s.disk.bundles {
+		if b.Name == name {
+			return fixtures.CSVName(b.Package, b.Version.String())
+		}
+	}
+	return s.Plain(name)
 }
 
 // registry is where images go, or a reason to skip the scenario.

@@ -84,7 +84,7 @@ func (s *scene) catalogFor(pkg string, table subscriptionTable) (*catalogFixture
 		return s.catalog(name)
 	}
 	for _, c := range slices.Backward(s.catalogs) {
-		if len(c.content().Of(s.Unique(pkg))) > 0 {
+		if len(c.content().Of(s.packageName(pkg))) > 0 {
 			return c, nil
 		}
 	}
@@ -108,7 +108,7 @@ func (s *scene) subscribe(ctx context.Context, pkg string, namespaces names, tab
 		sub := &subscription{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: pkg},
 			Spec: &v1alpha1.SubscriptionSpec{
-				Package: s.Unique(pkg), Channel: c.content().DefaultChannel(s.Unique(pkg)),
+				Package: s.packageName(pkg), Channel: c.content().DefaultChannel(s.packageName(pkg)),
 				CatalogSource: c.source.Name, CatalogSourceNamespace: c.source.Namespace,
 			},
 		}
@@ -141,7 +141,7 @@ func (s *scene) install(ctx context.Context, bundle bundleRef, namespaces names,
 	if err != nil {
 		return err
 	}
-	content, pkg := c.content(), s.Unique(bundle.pkg)
+	content, pkg := c.content(), s.packageName(bundle.pkg)
 	if content.Head(pkg, cmp.Or(table.settings["channel"], content.DefaultChannel(pkg))) != s.csvName(bundle) {
 		starting := settings{"starting version": bundle.version.String()}
 		maps.Copy(starting, table.settings)

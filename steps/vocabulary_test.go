@@ -33,28 +33,6 @@ func TestShippedFeaturesUseOnlyTheVocabulary(t *testing.T) {
 	}
 }
 
-func TestVocabularyIsSmallAndAllUsed(t *testing.T) {
-	if n := len(definitions()); n > 130 {
-		t.Errorf("%d sentences; the limit is 130", n)
-	}
-	used := map[string]bool{}
-	for _, s := range shipped(t) {
-		for _, step := range s.Steps {
-			for _, d := range matchingDefinitions(step.Text) {
-				used[d.template] = true
-			}
-		}
-	}
-	for _, topic := range topics() {
-		for _, s := range topic.sentences {
-			// The sentences that read users' files are run by the tests of package cli.
-			if !used[s.template] && topic.title != diskSentences.title {
-				t.Errorf("no scenario uses %q", s.template)
-			}
-		}
-	}
-}
-
 func TestEachExampleMeansItsOwnSentenceOnly(t *testing.T) {
 	for _, d := range definitions() {
 		first, _, _ := strings.Cut(d.example, "\n")

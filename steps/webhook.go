@@ -84,10 +84,10 @@ func webhookRules(value string) []admissionv1.RuleWithOperations {
 }
 
 func (s *scene) intercepts(webhookType, pkg, how, alias string) world.Probe {
-	name := webhookName(webhookType, s.Unique(pkg))
+	name := webhookName(webhookType, s.packageName(pkg))
 	return func(ctx context.Context) error {
 		probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.NamespaceName(alias), Name: "probe", Labels: map[string]string{probeLabel: s.Unique(pkg)},
+			Namespace: s.NamespaceName(alias), Name: "probe", Labels: map[string]string{probeLabel: s.packageName(pkg)},
 		}}
 		if webhookType == "validating" {
 			probe.Labels[fixtureoperator.DenyLabel] = "true"

@@ -13,7 +13,11 @@ import (
 	"github.com/olmconform/olmconform/internal/commands/check"
 	"github.com/olmconform/olmconform/internal/run"
 	"github.com/olmconform/olmconform/internal/spec/scenario"
+	"github.com/olmconform/olmconform/steps"
 )
+
+var errNeedsExclusive = errors.New(
+	"installing a bundle adds CRDs and webhooks to the whole cluster; allow that with --exclusive, or choose --tags @valid")
 
 type checkFlags struct {
 	sessionFlags
@@ -49,11 +53,13 @@ In the sandbox an operator's own containers do not run; with --cluster kind they
 	}
 	f.register(command)
 	flags := command.Flags()
-	flags.StringArrayVar(&f.check.Catalogs, "catalog", nil, "`path or image` with dependencies, earlier versions, or the bundles that a catalog names; may be repeated")
+	flags.StringArrayVar(&f.check.Catalogs, "catalog", nil,
+		"`path or image` with dependencies, earlier versions, or the bundles that a catalog names; may be repeated")
 	flags.StringArrayVar(&f.check.Packages, "package", nil, "judge only the package with this `name`; may be repeated")
 	flags.BoolVar(&f.check.Pull, "pull", false, "pull the bundle images that catalogs name; without it, their bundles are not checkable")
 	flags.StringVar(&f.tags, "tags", "", "tag `expression` over @valid, @install, @guarantees and @upgrade")
-	flags.BoolVar(&f.exclusive, "exclusive", false, "allow installs on an existing cluster, where others could notice their CRDs and webhooks")
+	flags.BoolVar(&f.exclusive, "exclusive", false,
+		"allow installs on an existing cluster, where others could notice their CRDs and webhooks")
 	return command
 }
 
@@ -72,13 +78,16 @@ func (f *checkFlags) plan(command *cobra.Command, subjects []string) (run.Sessio
 	}
 	installs := slices.ContainsFunc(session.Scenarios, func(s scenario.Scenario) bool { return s.Has(scenario.Exclusive) })
 	if installs && session.Bed.Cluster == cluster.Existing && !f.exclusive {
-		return session, errors.New("installing a bundle adds CRDs and webhooks to the whole cluster; allow that with --exclusive, or choose --tags @valid")
+		return session, errNeedsExclusive
 	}
 	if f.tags != "" {
 		session.Filter = "--tags " + f.tags
 	}
 	session.Subject = strings.Join(subjects, ", ")
-	session.Options.ExtraSteps = loaded.Register
+	command.SetContext(steps.WithSources(command.Context(), loaded.Sources))
+	if installs && session.Bed.Cluster == cluster.Sandbox {
+		command.PrintErrln("In the sandbox an operator's own containers do not run; use --cluster kind to run them.")
+	}
 	session.Rerun = recheckCommand(command.Flags(), len(subjects) > 1)
 	return session, nil
 }

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/olmconform/olmconform/internal/olm/content"
 	"github.com/olmconform/olmconform/internal/report/plain"
+	"github.com/olmconform/olmconform/steps"
 )
 
 const parallelPulls = 8
@@ -33,8 +33,8 @@ type Options struct {
 // Check is what was loaded, ready to be turned into scenarios.
 type Check struct {
 	subjects []*subject
-	// namespaces are those of the last scenario that installed something. Such scenarios run one at a time.
-	namespaces []string
+	// Sources has all that was read, by the names that the scenarios use.
+	Sources steps.Sources
 }
 
 // subject is one source under judgement.
@@ -44,12 +44,11 @@ type subject struct {
 	library content.Library
 	// packages are those to judge.
 	packages []string
-	// bundles has each bundle that a step names, by the label that it is named by.
-	bundles map[string]*content.Bundle
 }
 
 // Load reads everything that the check needs. An error is a mistake in the input.
 func Load(ctx context.Context, options Options) (*Check, error) {
+	c := &Check{Sources: steps.Sources{}}
 	var catalogs content.Library
 	for _, name := range options.Catalogs {
 		source, err := content.Load(ctx, name)
@@ -61,7 +60,6 @@ func Load(ctx context.Context, options Options) (*Check, error) {
 		}
 		catalogs = append(catalogs, source)
 	}
-	c := &Check{}
 	unknown := slices.Clone(options.Packages)
 	for i, name := range options.Subjects {
 		if slices.Index(options.Subjects, name) < i {
@@ -85,7 +83,7 @@ func Load(ctx context.Context, options Options) (*Check, error) {
 }
 
 func newSubject(source *content.Source, catalogs content.Library, only []string) *subject {
-	s := &subject{Source: source, library: slices.Concat(content.Library{source}, catalogs), bundles: map[string]*content.Bundle{}}
+	s := &subject{Source: source, library: slices.Concat(content.Library{source}, catalogs)}
 	for _, b := range source.Bundles {
 		if !slices.Contains(s.packages, b.Package) && (len(only) == 0 || slices.Contains(only, b.Package)) {
 			s.packages = append(s.packages, b.Package)
@@ -150,14 +148,4 @@ func (s *subject) borrow(b *content.Bundle) bool {
 		}
 	}
 	return b.Manifests != nil
-}
-
-// label returns the quoted text by which steps name a bundle.
-func (s *subject) label(b *content.Bundle) string {
-	label := strconv.Quote(b.Name)
-	for n := 2; s.bundles[label] != nil && s.bundles[label] != b; n++ {
-		label = strconv.Quote(fmt.Sprintf("%s (%d)", b.Name, n))
-	}
-	s.bundles[label] = b
-	return label
 }

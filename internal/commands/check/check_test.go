@@ -34,7 +34,8 @@ func variant(t *testing.T, sample, name string, edits ...edit) string {
 }
 
 func needs(packageName string) edit {
-	return edit{"metadata/dependencies.yaml", "", "dependencies: [{type: olm.package, value: {packageName: " + packageName + ", version: 1.0.0}}]"}
+	dependency := "{type: olm.package, value: {packageName: " + packageName + ", version: 1.0.0}}"
+	return edit{"metadata/dependencies.yaml", "", "dependencies: [" + dependency + "]"}
 }
 
 func plan(t *testing.T, options check.Options) []scenario.Scenario {
@@ -68,14 +69,8 @@ func TestWhatIsPlanned(t *testing.T) {
 	require.ErrorContains(t, err, `no package "oyl"`)
 }
 
-// Were a sentence in both, godog would refuse it as ambiguous.
-func TestNoStepOfACheckIsInTheVocabulary(t *testing.T) {
-	for _, s := range plan(t, check.Options{Subjects: []string{"testdata/lantern"}}) {
-		for _, step := range s.Steps {
-			s.Steps = []scenario.Step{step}
-			assert.ErrorContains(t, steps.Lint([]scenario.Scenario{s}), "unknown step")
-		}
-	}
+func TestACheckIsWrittenInTheVocabulary(t *testing.T) {
+	require.NoError(t, steps.Lint(plan(t, check.Options{Subjects: []string{variant(t, "lantern", "a \"b\"\n")}})))
 }
 
 // olmconform runs the built program, and returns its exit status and its report.

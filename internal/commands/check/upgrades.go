@@ -3,34 +3,22 @@ package check
 import (
 	"slices"
 
-	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 	"github.com/olmconform/olmconform/internal/olm/content"
 )
 
-// installModes are in the order of preference: the fewer namespaces an install reaches, the better.
-var installModes = []v1alpha1.InstallModeType{
-	v1alpha1.InstallModeTypeOwnNamespace, v1alpha1.InstallModeTypeSingleNamespace,
-	v1alpha1.InstallModeTypeMultiNamespace, v1alpha1.InstallModeTypeAllNamespaces,
-}
-
 // modesOf returns the install modes that every one of the bundles supports.
 func modesOf(bundles ...*content.Bundle) []v1alpha1.InstallModeType {
-	return slices.DeleteFunc(slices.Clone(installModes), func(mode v1alpha1.InstallModeType) bool {
-		return slices.ContainsFunc(bundles, func(b *content.Bundle) bool {
-			return !slices.Contains(b.CSV.Spec.InstallModes, v1alpha1.InstallMode{Type: mode, Supported: true})
-		})
+	return slices.DeleteFunc(bundles[0].InstallModes(), func(mode v1alpha1.InstallModeType) bool {
+		return slices.ContainsFunc(bundles, func(b *content.Bundle) bool { return !slices.Contains(b.InstallModes(), mode) })
 	})
 }
 
 // edge is one upgrade.
 type edge struct {
 	from, to *content.Bundle
-	// channel and entry are where the edge was first found.
-	channel string
-	entry   catalog.ChannelEntry
 }
 
 // edgesOf returns the upgrades in a package, from any of the bundles, which are ordered oldest first:
@@ -48,16 +36,15 @@ func edgesOf(p *catalog.Package, bundles []*content.Bundle) []edge {
 		for _, from := range bundles {
 			taken := from.Name == channel.Head
 			for _, entry := range entries {
-				named := entry.Replaces == from.Name || slices.Contains(entry.Skips, from.Name)
 				if entry.Name == from.Name {
 					taken = true
 					continue
 				}
-				if !named && (taken || !inRange(entry.SkipRange, from.Version)) {
+				if !from.IsNamedBy(entry) && (taken || !from.IsInRangeOf(entry)) {
 					continue
 				}
 				if pair := [2]string{from.Name, entry.Name}; !found[pair] {
-					edges, found[pair] = append(edges, edge{from, byName[entry.Name], channel.Name, entry}), true
+					edges, found[pair] = append(edges, edge{from, byName[entry.Name]}), true
 				}
 				taken = true
 			}
@@ -70,11 +57,6 @@ func edgesOf(p *catalog.Package, bundles []*content.Bundle) []edge {
 		return slices.Index(bundles, a.from) - slices.Index(bundles, b.from)
 	})
 	return edges
-}
-
-func inRange(skipRange string, version semver.Version) bool {
-	contains, err := semver.ParseRange(skipRange)
-	return skipRange != "" && err == nil && contains(version)
 }
 
 // nearestToHeadFirst returns the chain of replacements from the head, then the skipped entries.

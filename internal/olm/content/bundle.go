@@ -60,6 +60,30 @@ type Object struct {
 // Installable reports whether there is content, free of faults, to install.
 func (b *Bundle) Installable() bool { return b.Manifests != nil && len(b.Faults) == 0 }
 
+// installModes are in the order of preference: the fewer namespaces an install reaches, the better.
+var installModes = []v1alpha1.InstallModeType{
+	v1alpha1.InstallModeTypeOwnNamespace, v1alpha1.InstallModeTypeSingleNamespace,
+	v1alpha1.InstallModeTypeMultiNamespace, v1alpha1.InstallModeTypeAllNamespaces,
+}
+
+// InstallModes returns those that the CSV supports, the narrowest first.
+func (m *Manifests) InstallModes() []v1alpha1.InstallModeType {
+	return slices.DeleteFunc(slices.Clone(installModes), func(mode v1alpha1.InstallModeType) bool {
+		return !slices.Contains(m.CSV.Spec.InstallModes, v1alpha1.InstallMode{Type: mode, Supported: true})
+	})
+}
+
+// IsNamedBy reports whether the entry replaces or skips the bundle.
+func (b *Bundle) IsNamedBy(entry catalog.ChannelEntry) bool {
+	return entry.Replaces == b.Name || slices.Contains(entry.Skips, b.Name)
+}
+
+// IsInRangeOf reports whether the entry's skipRange covers the bundle's version.
+func (b *Bundle) IsInRangeOf(entry catalog.ChannelEntry) bool {
+	covers, err := semver.ParseRange(entry.SkipRange)
+	return entry.SkipRange != "" && err == nil && covers(b.Version)
+}
+
 // OfKind returns the objects of one kind.
 func (m *Manifests) OfKind(kind string) []Object { return ofKind(m.Objects, kind) }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/olm/content"
+	"github.com/olmconform/olmconform/internal/olm/vet"
 	"github.com/olmconform/olmconform/internal/world"
 	"github.com/olmconform/olmconform/internal/world/observe"
 )
@@ -26,6 +27,12 @@ var addOnGroups = []string{"monitoring.coreos.com", "console.openshift.io", "aut
 // Admit returns a skip if the bundle needs something that this cluster lacks. On a cluster made for
 // the run, the kinds of common add-ons get stand-in CRDs instead.
 func Admit(ctx context.Context, w *world.World, b *content.Bundle) error {
+	switch {
+	case b.Manifests == nil:
+		return NotCheckable("%s: %s", b.Name, b.Missing)
+	case !b.Installable() || len(b.InstallModes()) == 0:
+		return NotCheckable("%s is not valid: %q", b.Name, vet.Bundle(b).Faults)
+	}
 	api, err := discovery.NewDiscoveryClientForConfig(w.Bed.Cluster.RESTConfig())
 	if err != nil {
 		return err
@@ -45,9 +52,9 @@ func Admit(ctx context.Context, w *world.World, b *content.Bundle) error {
 			return NotCheckable("%s needs the API %s, which the cluster does not serve", b.Name, schema.GroupVersionKind(native))
 		}
 	}
-	kinds, err := Unserved(w, b)
+	kinds, err := unserved(api, b)
 	for _, kind := range kinds {
-		if !IsAddOn(kind) || w.Bed.Cluster.Kind() == cluster.Existing {
+		if !slices.Contains(addOnGroups, kind.Group) || w.Bed.Cluster.Kind() == cluster.Existing {
 			return NotCheckable("%s holds a %s of %s, which the cluster does not serve", b.Name, kind.Kind, kind.GroupVersion())
 		}
 		if err := standIn(ctx, w, api, kind); err != nil {
@@ -59,16 +66,9 @@ func Admit(ctx context.Context, w *world.World, b *content.Bundle) error {
 	return err
 }
 
-// IsAddOn reports whether a kind comes from an add-on, and not from Kubernetes or OLM.
-func IsAddOn(kind schema.GroupVersionKind) bool { return slices.Contains(addOnGroups, kind.Group) }
-
-// Unserved returns the kinds in a bundle that neither the cluster serves nor the bundle defines.
-func Unserved(w *world.World, b *content.Bundle) ([]schema.GroupVersionKind, error) {
-	api, err := discovery.NewDiscoveryClientForConfig(w.Bed.Cluster.RESTConfig())
-	if err != nil {
-		return nil, err
-	}
-	var unserved []schema.GroupVersionKind
+// unserved returns the kinds in a bundle that neither the cluster serves nor the bundle defines.
+func unserved(api discovery.DiscoveryInterface, b *content.Bundle) ([]schema.GroupVersionKind, error) {
+	var kinds []schema.GroupVersionKind
 	settled := map[schema.GroupVersionKind]bool{}
 	for _, owned := range b.CSV.Spec.CustomResourceDefinitions.Owned {
 		_, group, _ := strings.Cut(owned.Name, ".")
@@ -84,10 +84,10 @@ func Unserved(w *world.World, b *content.Bundle) ([]schema.GroupVersionKind, err
 		if served, err := serves(api, kind); err != nil {
 			return nil, err
 		} else if !served {
-			unserved = append(unserved, kind)
+			kinds = append(kinds, kind)
 		}
 	}
-	return unserved, nil
+	return kinds, nil
 }
 
 func serves(api discovery.DiscoveryInterface, kind schema.GroupVersionKind) (bool, error) {

@@ -1,4 +1,5 @@
-package check
+// Package vet finds what is wrong with a bundle or an upgrade, as far as can be told without a cluster.
+package vet
 
 import (
 	"bytes"
@@ -18,40 +19,61 @@ import (
 	"github.com/olmconform/olmconform/internal/olm/content"
 )
 
-// upstreamKinds are the kinds that upstream OLM installs from a bundle.
-var upstreamKinds = []string{
-	"ClusterServiceVersion", "CustomResourceDefinition", "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding",
-	"ServiceAccount", "Service", "Secret", "ConfigMap", "NetworkPolicy", "PodDisruptionBudget", "PriorityClass",
-	"PrometheusRule", "ServiceMonitor", "PodMonitor", "VerticalPodAutoscaler",
-	"ConsoleYAMLSample", "ConsoleQuickStart", "ConsoleCLIDownload", "ConsoleLink", "ConsolePlugin",
+// anyVersion stands for the kinds of add-ons, and for a CSV: OLM goes by its kind alone, and many a
+// published one has a wrong apiVersion.
+const anyVersion, rbacV1 = "", "rbac.authorization.k8s.io/v1"
+
+// upstreamKinds are the kinds that upstream OLM installs from a bundle, with the version that Kubernetes serves.
+var upstreamKinds = map[string]string{
+	"ClusterServiceVersion": anyVersion, "CustomResourceDefinition": "apiextensions.k8s.io/v1",
+	"ClusterRole": rbacV1, "ClusterRoleBinding": rbacV1, "Role": rbacV1, "RoleBinding": rbacV1,
+	"ServiceAccount": "v1", "Service": "v1", "Secret": "v1", "ConfigMap": "v1",
+	"NetworkPolicy": "networking.k8s.io/v1", "PodDisruptionBudget": "policy/v1", "PriorityClass": "scheduling.k8s.io/v1",
+	"PrometheusRule": anyVersion, "ServiceMonitor": anyVersion, "PodMonitor": anyVersion, "VerticalPodAutoscaler": anyVersion,
+	"ConsoleYAMLSample": anyVersion, "ConsoleQuickStart": anyVersion, "ConsoleCLIDownload": anyVersion,
+	"ConsoleLink": anyVersion, "ConsolePlugin": anyVersion,
 }
 
-// findings are what is wrong with a bundle, as far as can be told without installing it.
-type findings struct {
-	faults, warnings []string
+// Findings are faults, which fail a check, and warnings, which do not.
+type Findings struct {
+	Faults, Warnings []string
 }
 
-// validate adds the verdict of operator-framework/api to what was found when the bundle was read.
-func validate(b *content.Bundle) findings {
-	f := findings{faults: slices.Clone(b.Faults), warnings: slices.Clone(b.Warnings)}
+// Err returns the faults as one error, or nil.
+func (f Findings) Err() error {
+	if len(f.Faults) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(f.Faults, "\n"))
+}
+
+func (f *Findings) fault(format string, args ...any) {
+	f.Faults = append(f.Faults, fmt.Sprintf(format, args...))
+}
+
+// Bundle adds the verdict of operator-framework/api to what was found when the bundle was read.
+func Bundle(b *content.Bundle) Findings {
+	f := Findings{Faults: slices.Clone(b.Faults), Warnings: slices.Clone(b.Warnings)}
 	if !b.Installable() {
 		return f
 	}
 	if b.CSV.Name != b.Name || b.CSV.Spec.Version.String() != b.Version.String() {
-		f.faults = append(f.faults, fmt.Sprintf("the catalog lists %s, version %s, but the bundle holds %s, version %s",
-			b.Name, b.Version, b.CSV.Name, b.CSV.Spec.Version))
+		f.fault("the catalog lists %s, version %s, but the bundle holds %s, version %s", b.Name, b.Version, b.CSV.Name, b.CSV.Spec.Version)
 	}
 	if len(kubevalidation.IsDNS1123Label(b.Package)) > 0 {
-		f.faults = append(f.faults, fmt.Sprintf("opm refuses the package name %q: it must be a DNS label of lower-case letters, digits and dashes", b.Package))
+		f.fault("opm refuses the package name %q: it must be a DNS label of lower-case letters, digits and dashes", b.Package)
 	}
 	for _, object := range b.Objects {
-		if !slices.Contains(upstreamKinds, object.GetKind()) {
-			f.faults = append(f.faults, object.Document.Errorf("a bundle may not hold a %s", object.GetKind()).Error())
+		switch apiVersion, known := upstreamKinds[object.GetKind()]; {
+		case !known:
+			f.fault("%v", object.Document.Errorf("a bundle may not hold a %s", object.GetKind()))
+		case apiVersion != anyVersion && object.GetAPIVersion() != apiVersion:
+			f.fault("it holds a %s of %q, which this version of Kubernetes does not serve", object.GetKind(), object.GetAPIVersion())
 		}
 	}
 	typed, err := forValidators(b)
 	if err != nil {
-		f.faults = append(f.faults, err.Error())
+		f.fault("%v", err)
 		return f
 	}
 	// The CRD validator holds a v1beta1 CRD to the rules of v1, which none can meet.
@@ -65,8 +87,9 @@ func validate(b *content.Bundle) findings {
 		warnings = append(warnings, describe(result.Name, result.Warnings)...)
 	}
 	// The validators range over maps.
-	f.faults = append(f.faults, slices.Sorted(slices.Values(faults))...)
-	f.warnings = append(f.warnings, slices.Sorted(slices.Values(warnings))...)
+	f.Faults = append(f.Faults, slices.Sorted(slices.Values(faults))...)
+	f.Warnings = append(f.Warnings, slices.Sorted(slices.Values(warnings))...)
+	f.Faults = slices.Compact(f.Faults)
 	return f
 }
 

@@ -1,4 +1,4 @@
-package check
+package stage
 
 import (
 	"cmp"
@@ -12,9 +12,10 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/olmconform/olmconform/internal/olm/content"
+	"github.com/olmconform/olmconform/internal/olm/vet"
 	"github.com/olmconform/olmconform/internal/world"
 	"github.com/olmconform/olmconform/internal/world/observe"
-	"github.com/olmconform/olmconform/internal/world/stage"
 )
 
 // refusalGrace is how long a refusal must stand before it is believed. Implementations report
@@ -31,91 +32,101 @@ const (
 )
 
 // awaitInstall waits for as long as the offer's size warrants. Of each package, one bundle is installed.
-func (t *trial) awaitInstall(ctx context.Context, check world.Check) error {
+func (s *Stage) awaitInstall(ctx context.Context, check world.Check) error {
 	largest := map[string]int{}
-	for _, b := range t.offer.Bundles {
+	for _, b := range s.offer.Bundles {
 		largest[b.Package] = max(largest[b.Package], len(b.Objects))
 	}
-	t.w.Terms = world.Terms{}
+	s.w.Terms = world.Terms{}
 	for _, objects := range largest {
-		t.w.Terms.Timer += time.Duration(float64(objects) * float64(timePerObject) * t.w.TimeScale)
+		s.w.Terms.Timer += time.Duration(float64(objects) * float64(timePerObject) * s.w.TimeScale)
 	}
-	t.w.Terms.Timer = min(t.w.Terms.Timer, maxExtraTime)
-	return t.w.Await(ctx, check)
+	s.w.Terms.Timer = min(s.w.Terms.Timer, maxExtraTime)
+	return s.w.Await(ctx, check)
 }
 
-// isInstalled waits for the bundle and its dependencies to succeed. It gives up early, with the
+// AwaitInstalled waits for a bundle of the offer and its dependencies to succeed. It gives up early, with the
 // target's own words, if the target refuses them.
-func (t *trial) isInstalled(ctx context.Context) error {
+func (s *Stage) AwaitInstalled(ctx context.Context, b *content.Bundle) error {
+	s.installs = append(s.installs, b)
 	for range maxRefusals {
-		err := t.awaitInstall(ctx, func(view observe.View) error {
-			if t.refusal(view) != nil {
+		err := s.awaitInstall(ctx, func(view observe.View) error {
+			if s.refusal(view) != nil {
 				return nil //nolint:nilerr // A refusal ends the wait, and is judged below.
 			}
-			return t.installed(view)
+			return s.installed(view)
 		})
 		if err != nil {
 			return err
 		}
-		if t.installed(t.w.View()) == nil {
+		if s.installed(s.w.View()) == nil {
 			break
 		}
-		if err := t.refusalPasses(ctx); err != nil {
+		if err := s.refusalPasses(ctx); err != nil {
 			return err
 		}
 	}
-	if err := t.awaitInstall(ctx, t.installed); err != nil {
+	if err := s.awaitInstall(ctx, s.installed); err != nil {
 		return err
 	}
-	if t.previous != nil {
-		t.warn(beyondUpstream(t.previous, t.current)...)
+	if previous := s.earlier(1); previous != nil {
+		s.warn(vet.Upgrade(previous, b)...)
 	}
-	return t.stage.Adopt(ctx)
+	return s.Adopt(ctx)
 }
 
-func (t *trial) refusalPasses(ctx context.Context) error {
-	t.w.MarkCause()
-	t.w.Terms.Within = refusalGrace
-	err := t.w.Await(ctx, t.refusal)
-	t.w.Terms, t.w.Took = world.Terms{}, world.Measurement{}
+func (s *Stage) refusalPasses(ctx context.Context) error {
+	s.w.MarkCause()
+	s.w.Terms.Within = refusalGrace
+	err := s.w.Await(ctx, s.refusal)
+	s.w.Terms, s.w.Took = world.Terms{}, world.Measurement{}
 	failure, refused := errors.AsType[*world.Failure](err)
 	if !refused {
 		return err
 	}
-	if len(t.offer.LeftOut) > 0 && t.resolutionFailure(t.w.View()) != "" {
-		b := t.offer.LeftOut[0]
-		return stage.NotCheckable("it may depend on %s: %s", b.Name, cmp.Or(b.Missing, "which is not valid"))
+	if len(s.offer.LeftOut) > 0 && s.resolutionFailure(s.w.View()) != "" {
+		b := s.offer.LeftOut[0]
+		return NotCheckable("it may depend on %s: %s", b.Name, cmp.Or(b.Missing, "which is not valid"))
 	}
 	failure.Reason = "the target refused it"
 	return failure
 }
 
+// earlier returns the bundle that was awaited so many installs before the latest, or nil.
+func (s *Stage) earlier(installs int) *content.Bundle {
+	if installs >= len(s.installs) {
+		return nil
+	}
+	return s.installs[len(s.installs)-1-installs]
+}
+
 // ownCSVs returns the CSVs that were installed in the scenario's namespace.
-func (t *trial) ownCSVs(view observe.View) []*v1alpha1.ClusterServiceVersion {
+func (s *Stage) ownCSVs(view observe.View) []*v1alpha1.ClusterServiceVersion {
 	return slices.DeleteFunc(observe.All[*v1alpha1.ClusterServiceVersion](view), func(csv *v1alpha1.ClusterServiceVersion) bool {
-		return csv.Namespace != t.home() || csv.IsCopied()
+		return csv.Namespace != s.w.NamespaceName(world.Home) || csv.IsCopied()
 	})
 }
 
 // csv returns the current bundle's CSV, or nil.
-func (t *trial) csv(view observe.View) *v1alpha1.ClusterServiceVersion {
-	for _, csv := range t.ownCSVs(view) {
-		if csv.Name == t.current.CSV.Name {
+func (s *Stage) csv(view observe.View) *v1alpha1.ClusterServiceVersion {
+	for _, csv := range s.ownCSVs(view) {
+		if csv.Name == s.earlier(0).CSV.Name {
 			return csv
 		}
 	}
 	return nil
 }
 
-func (t *trial) wanted() string {
-	return t.current.Name + " and its dependencies to succeed"
+func (s *Stage) wanted() string {
+	return s.earlier(0).Name + " and its dependencies to succeed"
 }
 
 // installed passes once every CSV has succeeded, every plan is done, and the previous version is gone.
-func (t *trial) installed(view observe.View) error {
+func (s *Stage) installed(view observe.View) error {
 	var pending []string
-	for _, csv := range t.ownCSVs(view) {
-		if csv.Status.Phase != v1alpha1.CSVPhaseSucceeded || (t.previous != nil && csv.Name == t.previous.CSV.Name) {
+	current, previous := s.earlier(0), s.earlier(1)
+	for _, csv := range s.ownCSVs(view) {
+		if csv.Status.Phase != v1alpha1.CSVPhaseSucceeded || (previous != nil && csv.Name == previous.CSV.Name) {
 			pending = append(pending, csv.Name+": "+observe.State(csv)+unmetRequirements(csv))
 		}
 	}
@@ -125,20 +136,20 @@ func (t *trial) installed(view observe.View) error {
 		}
 	}
 	for _, subscription := range observe.All[*v1alpha1.Subscription](view) {
-		if subscription.Name == checked && subscription.Status.InstalledCSV != t.current.CSV.Name {
+		if subscription.Spec.Package == current.Package && subscription.Status.InstalledCSV != current.CSV.Name {
 			pending = append(pending, "Subscription: "+observe.State(subscription))
 		}
 	}
 	if pending != nil {
 		pending = append(pending, waitingContainers(view)...)
 	}
-	if t.csv(view) == nil {
-		pending = append(pending, "no CSV "+t.current.CSV.Name)
+	if s.csv(view) == nil {
+		pending = append(pending, "no CSV "+current.CSV.Name)
 	}
 	if pending == nil {
 		return nil
 	}
-	return &world.Mismatch{Wanted: t.wanted(), Seen: strings.Join(pending, "\n")}
+	return &world.Mismatch{Wanted: s.wanted(), Seen: strings.Join(pending, "\n")}
 }
 
 // waitingContainers says what keeps pods from running, such as a Secret that nothing has made.
@@ -165,9 +176,9 @@ func unmetRequirements(csv *v1alpha1.ClusterServiceVersion) string {
 }
 
 // refusal returns the target's own words if it has declined to resolve, apply or run the bundle.
-func (t *trial) refusal(view observe.View) error {
-	seen := t.resolutionFailure(view)
-	for _, csv := range t.ownCSVs(view) {
+func (s *Stage) refusal(view observe.View) error {
+	seen := s.resolutionFailure(view)
+	for _, csv := range s.ownCSVs(view) {
 		if csv.Status.Phase == v1alpha1.CSVPhaseFailed {
 			seen = csv.Name + ": " + observe.State(csv)
 		}
@@ -175,24 +186,25 @@ func (t *trial) refusal(view observe.View) error {
 	for _, plan := range observe.All[*v1alpha1.InstallPlan](view) {
 		// A step that would lose data is retried for a minute, in vain. Other errors may pass.
 		if plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed || strings.Contains(plan.Status.Message, "data loss") {
-			seen = "the InstallPlan failed: " + cmp.Or(plan.Status.GetCondition(v1alpha1.InstallPlanInstalled).Message, plan.Status.Message)
+			condition := plan.Status.GetCondition(v1alpha1.InstallPlanInstalled)
+			seen = "the InstallPlan failed: " + cmp.Or(condition.Message, plan.Status.Message)
 		}
 	}
 	if seen == "" {
 		return nil
 	}
-	return &world.Mismatch{Wanted: t.wanted(), Seen: seen}
+	return &world.Mismatch{Wanted: s.wanted(), Seen: seen}
 }
 
 // resolutionFailure returns why the target has not chosen the bundle. It leaves out errors that only
 // kept it from trying, and complaints about an earlier upgrade, which upstream is slow to withdraw.
-func (t *trial) resolutionFailure(view observe.View) string {
-	if t.csv(view) != nil {
+func (s *Stage) resolutionFailure(view observe.View) string {
+	if s.csv(view) != nil {
 		return ""
 	}
 	for _, subscription := range observe.All[*v1alpha1.Subscription](view) {
 		c := subscription.Status.GetCondition(v1alpha1.SubscriptionResolutionFailed)
-		stale := len(t.released) > 2 && strings.Contains(c.Message, t.released[len(t.released)-3].Name+" ")
+		stale := s.earlier(2) != nil && strings.Contains(c.Message, s.earlier(2).Name+" ")
 		if c.Status == corev1.ConditionTrue && c.Reason == "ConstraintsNotSatisfiable" && !stale {
 			return "it does not resolve (--catalog supplies dependencies): " + c.Message
 		}

@@ -1,4 +1,4 @@
-package check
+package vet
 
 import (
 	"os"
@@ -16,7 +16,7 @@ import (
 func oil(t *testing.T, file, old, replacement string) *content.Bundle {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/oil")))
+	require.NoError(t, os.CopyFS(dir, os.DirFS("../../commands/check/testdata/oil")))
 	text, err := os.ReadFile(filepath.Join(dir, file))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, file), []byte(strings.Replace(string(text), old, replacement, 1)), 0o600))
@@ -28,10 +28,9 @@ func oil(t *testing.T, file, old, replacement string) *content.Bundle {
 const csvFile, crdFile = "manifests/csv.yaml", "manifests/crd.yaml"
 
 func TestValidate(t *testing.T) {
-	assert.Equal(t, findings{}, validate(oil(t, csvFile, "", "")))
-	assert.Equal(t, findings{warnings: []string{"(oil.v1.0.0) csv.Spec.minKubeVersion is not informed"}},
-		validate(oil(t, csvFile, "minKubeVersion: 1.25.0", "")))
-	assert.Empty(t, validate(oil(t, crdFile, "k8s.io/v1", "k8s.io/v1beta1")).faults, "whether v1beta1 is served is the cluster's to say")
+	assert.Equal(t, Findings{}, Bundle(oil(t, csvFile, "", "")))
+	assert.Equal(t, Findings{Warnings: []string{"(oil.v1.0.0) csv.Spec.minKubeVersion is not informed"}},
+		Bundle(oil(t, csvFile, "minKubeVersion: 1.25.0", "")))
 
 	relabelled := oil(t, csvFile, "", "")
 	relabelled.Name = "oil.v2.0.0"
@@ -41,16 +40,17 @@ func TestValidate(t *testing.T) {
 		"barrels.example.com: spec.scope":                         oil(t, crdFile, "Namespaced", "Global"),
 		"crd.yaml:2: a bundle may not hold a Pod":                 oil(t, crdFile, "", "---\n{apiVersion: v1, kind: Pod}\n---\n"),
 		`package name "Oil"`:                                      oil(t, "metadata/annotations.yaml", "oil", "Oil"),
+		`of "apiextensions.k8s.io/v1beta1"`:                       oil(t, crdFile, "k8s.io/v1", "k8s.io/v1beta1"),
 		"the catalog lists oil.v2.0.0":                            relabelled,
 	} {
-		assert.Contains(t, strings.Join(validate(b).faults, "\n"), want)
+		assert.Contains(t, strings.Join(Bundle(b).Faults, "\n"), want)
 	}
 }
 
 func TestUpgradesThatUpstreamCannotMakeAreWarnedOf(t *testing.T) {
 	old := oil(t, csvFile, "", "")
-	assert.Empty(t, beyondUpstream(old, oil(t, csvFile, "64Mi", "1Gi")))
-	assert.Contains(t, beyondUpstream(old, oil(t, csvFile, "app: oil", "app: new"))[0], "gh-952")
-	assert.Contains(t, beyondUpstream(old, oil(t, crdFile, "served: true", "served: false"))[0], "gh-3388")
-	assert.Contains(t, droppedModes(oil(t, csvFile, "supported: false", "supported: true"), old)[0], "AllNamespaces mode cannot upgrade")
+	assert.Empty(t, Upgrade(old, oil(t, csvFile, "64Mi", "1Gi")))
+	assert.Contains(t, Upgrade(old, oil(t, csvFile, "app: oil", "app: new"))[0], "gh-952")
+	assert.Contains(t, Upgrade(old, oil(t, crdFile, "served: true", "served: false"))[0], "gh-3388")
+	assert.Contains(t, Upgrade(oil(t, csvFile, "supported: false", "supported: true"), old)[0], "AllNamespaces mode cannot upgrade")
 }

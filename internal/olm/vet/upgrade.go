@@ -1,4 +1,4 @@
-package check
+package vet
 
 import (
 	"fmt"
@@ -10,12 +10,19 @@ import (
 	"github.com/olmconform/olmconform/internal/olm/content"
 )
 
-// beyondUpstream returns a warning for each way in which an upgrade meets an unfixed bug of upstream
-// OLM. The reference has none of them, so its pass alone would mislead an author.
-func beyondUpstream(from, to *content.Bundle) []string {
+// Upgrade returns a warning for each install mode that an upgrade drops, and for each unfixed bug of
+// upstream OLM that it meets. The reference has none of those, so its pass alone would mislead an author.
+func Upgrade(from, to *content.Bundle) []string {
 	var warnings []string
 	add := func(bug, format string, args ...any) {
-		warnings = append(warnings, fmt.Sprintf("upstream OLM may not get from %s to %s (%s): ", from.Name, to.Name, bug)+fmt.Sprintf(format, args...))
+		prefix := fmt.Sprintf("upstream OLM may not get from %s to %s (%s): ", from.Name, to.Name, bug)
+		warnings = append(warnings, prefix+fmt.Sprintf(format, args...))
+	}
+	for _, mode := range from.CSV.Spec.InstallModes {
+		if mode.Supported && !slices.Contains(to.CSV.Spec.InstallModes, mode) {
+			const dropped = "%s installed in %s mode cannot upgrade to %s, which does not support that mode"
+			warnings = append(warnings, fmt.Sprintf(dropped, from.Name, mode.Type, to.Name))
+		}
 	}
 	for _, old := range from.CSV.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
 		for _, current := range to.CSV.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
