@@ -7,9 +7,18 @@ export OLMCONFORM := $(CURDIR)/bin/olmconform
 
 GOLANGCI_LINT ?= golangci-lint
 
+# The programs name their commit, and their release if RELEASE is given.
+commit := $(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)
+stamp := -X github.com/olmconform/olmconform/internal/version
+ldflags = -s -w $(stamp).commit=$(commit) $(stamp).release=$(RELEASE)
+
 .PHONY: build
 build: ## Build the programs into bin/
-	go build -ldflags='-s -w' -o bin/ ./cmd/...
+	go build -ldflags='$(ldflags)' -o bin/ ./cmd/...
+
+.PHONY: install
+install: ## Put the same build where "go install" puts programs
+	go install -ldflags='$(ldflags)' ./cmd/...
 
 .PHONY: conformance
 conformance: build ## Run the suite against the reference on the sandbox; ARGS go to "olmconform run"

@@ -1,9 +1,8 @@
 IMAGE ?= olm-reference:latest
-RELEASE ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
 platform = $(shell go env GOOS)-$(shell go env GOARCH)
-archive = olmconform-$(RELEASE)-$(platform)
-static_build = CGO_ENABLED=0 go build -ldflags='-s -w'
+archive = olmconform-$(or $(RELEASE),$(commit),devel)-$(platform)
+static_build = CGO_ENABLED=0 go build -ldflags='$(ldflags)'
 
 # Images hold Linux programs. On any other system olmconform looks for them in linux/ beside itself.
 linux_programs = [ "$$(go env GOOS)" = linux ] || \

@@ -14,6 +14,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/olmconform/olmconform/internal/olm/podcommand"
+	"github.com/olmconform/olmconform/internal/version"
 	"github.com/olmconform/olmconform/reference/manifests"
 )
 
@@ -42,6 +43,7 @@ func Command() *cobra.Command {
 	root := &cobra.Command{
 		Use:          "olm-reference",
 		Short:        "A small implementation of Operator Lifecycle Manager v0",
+		Version:      version.String(),
 		SilenceUsage: true,
 	}
 	root.AddCommand(newRunCommand(), newManifestsCommand())

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync/atomic"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	registryapi "github.com/operator-framework/operator-registry/pkg/api"
@@ -73,15 +74,23 @@ func (s *scene) serves(name string, bundle bundleRef) world.Probe {
 		if err != nil {
 			return err
 		}
+		var harnessFault atomic.Pointer[error] // gRPC would turn it into text.
 		connection, err := grpc.NewClient("passthrough:///catalog", grpc.WithTransportCredentials(insecure.NewCredentials()),
 			grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-				return s.Bed.Cluster.DialService(ctx, c.source.Namespace, c.serviceName(), registryPort)
+				conn, err := s.Bed.Cluster.DialService(ctx, c.source.Namespace, c.serviceName(), registryPort)
+				if world.IsHarnessFault(err) {
+					harnessFault.Store(&err)
+				}
+				return conn, err
 			}))
 		if err != nil {
 			return err
 		}
 		defer connection.Close()
 		if err := askRegistry(ctx, connection, s.Unique(bundle.pkg), s.csvName(bundle)); err != nil {
+			if fault := harnessFault.Load(); fault != nil {
+				return *fault
+			}
 			return mismatch(fmt.Sprintf("%s to serve %s", c.ref(), bundle), "%v", err)
 		}
 		return nil

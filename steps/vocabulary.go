@@ -49,7 +49,7 @@ type sentence struct {
 }
 
 // terms is the pattern of what may follow any assertion.
-const terms = `(?: within (\d{1,4}) seconds)?(?: once the (retry window|install time-out) is over)?(, and stays so)?`
+const terms = `(?: within ([1-9]\d{0,3}) seconds?)?(?: once the (retry window|install time-out) is over)?(, and stays so)?`
 
 // definition is a sentence made ready to match.
 type definition struct {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/spf13/pflag"
+
 	"github.com/olmconform/olmconform/internal/bed/process"
 	"github.com/olmconform/olmconform/internal/bed/sandbox/controlplane"
 	"github.com/olmconform/olmconform/internal/cli"
@@ -19,9 +21,12 @@ func main() {
 	if len(os.Args) > 1 {
 		subcommand, args = os.Args[1], os.Args[2:]
 	}
-	switch {
-	case controlplane.Has(subcommand):
+	if controlplane.Has(subcommand) {
 		os.Exit(controlplane.Run(subcommand, args))
+	}
+	// Kubernetes' packages have put their own flags here, --version among them, and cobra would adopt them.
+	pflag.CommandLine = pflag.NewFlagSet(os.Args[0], pflag.ExitOnError)
+	switch {
 	case subcommand == process.WatchdogCommand && len(args) == 1:
 		if err := process.Watchdog(os.Stdin, args[0]); err != nil {
 			fmt.Fprintln(os.Stderr, err)

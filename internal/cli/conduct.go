@@ -4,21 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/bed/testbed"
 	"github.com/olmconform/olmconform/internal/report"
-	"github.com/olmconform/olmconform/internal/report/plain"
 	"github.com/olmconform/olmconform/internal/report/render"
 	"github.com/olmconform/olmconform/internal/run"
 )
 
-// conduct runs a session with progress on stderr, writes its reports, prints its results on stdout,
-// and returns the error that gives the exit status.
+// conduct runs a session with progress on stderr, publishes its report, and returns the error that
+// gives the exit status.
 func conduct(command *cobra.Command, session run.Session) error {
 	if err := prepareReportDir(session.Options.ReportDir); err != nil {
 		return err
@@ -33,53 +30,47 @@ func conduct(command *cobra.Command, session run.Session) error {
 	}
 	session.Options.Progress = progress
 
-	var published sync.Once
 	var writeErr error
-	publish := func(outcome run.Outcome) {
-		published.Do(func() {
-			progress.clear()
-			if dir := session.Options.ReportDir; dir != "" {
-				if writeErr = render.Write(dir, outcome.Report); writeErr == nil {
-					fmt.Fprintln(stderr, "The reports are in", dir)
-				}
-			}
-			printOutcome(command.OutOrStdout(), outcome, session.Bed.Target.Path)
-		})
-	}
-	session.BeforeStop = func(ctx context.Context, bed *testbed.Bed, outcome run.Outcome) {
-		publish(outcome)
-		if session.Options.Keep && bed.Cluster.Kind() == cluster.Sandbox {
+	session.Judged = func(ctx context.Context, bed *testbed.Bed, r *report.Report) {
+		progress.clear()
+		writeErr = publish(command, r, session.Options.ReportDir)
+		if session.Options.Keep && bed.Cluster.Kind() == cluster.Sandbox && r.Error == "" {
 			fmt.Fprintf(stderr, "The sandbox stays until Ctrl-C. Its kubeconfig is %s\n", bed.Cluster.Kubeconfig())
 			<-ctx.Done()
 		}
 	}
-	outcome, err := session.Run(command.Context())
-	if outcome.Report != nil {
-		publish(outcome)
-	}
+	r, err := session.Run(command.Context())
 	if err = errors.Join(err, writeErr); err != nil {
 		return unavailable(err)
 	}
-	if outcome.Failed() {
-		return errFailed
-	}
-	return nil
+	return verdict(command, r)
 }
 
-func printOutcome(out io.Writer, outcome run.Outcome, targetFile string) {
-	for _, result := range outcome.Report.Scenarios {
-		switch result.Status {
-		case report.Failed, report.Flaky:
-			render.PrintFailure(out, result)
-		case report.KnownFailure, report.Skipped:
-			fmt.Fprintln(out, plain.Line(fmt.Sprintf("%s: %s: %s", result.Status, result.ID, result.Reason)))
-		}
-		for _, warning := range result.Warnings {
-			fmt.Fprintln(out, plain.Line(fmt.Sprintf("warning: %s: %s", result.ID, warning)))
+// publish writes the reports to dir, if there is one, and prints the results on stdout.
+func publish(command *cobra.Command, r *report.Report, dir string) (err error) {
+	if dir != "" {
+		if err = render.Write(dir, r); err == nil {
+			fmt.Fprintln(command.ErrOrStderr(), "The reports are in", dir)
 		}
 	}
-	for _, entry := range outcome.Stale {
-		fmt.Fprintf(out, "%s:%d: %s now passes; remove it from the known failures\n", targetFile, entry.Line, entry.Scenario)
+	render.Print(command.OutOrStdout(), r)
+	return err
+}
+
+const allowSkipsFlag = "allow-skips"
+
+func registerAllowSkips(command *cobra.Command) {
+	command.Flags().Bool(allowSkipsFlag, false, "exit with 0, not 4, when nothing failed but scenarios that matter could not be judged")
+}
+
+// verdict returns the error that gives the exit status of a run that lasted.
+func verdict(command *cobra.Command, r *report.Report) error {
+	allowed, err := command.Flags().GetBool(allowSkipsFlag)
+	switch why := r.Inconclusive(); {
+	case len(r.Failures()) > 0:
+		return errFailed
+	case why != "" && !allowed:
+		return exitError{status: exitInconclusive, err: fmt.Errorf("nothing failed, but %s; --%s accepts that", why, allowSkipsFlag)}
 	}
-	render.PrintVerdicts(out, outcome.Report)
+	return err
 }

@@ -23,7 +23,7 @@ func (f *runFlags) registerCrashSweep(command *cobra.Command) {
 			"--crash-sweep=`N` tries every Nth")
 	command.Flags().Lookup(crashSweepFlag).NoOptDefVal = "1"
 	command.Flags().IntVar(&f.crashFrom, crashFromFlag, 1, "start the crash sweep at the `N`th write, to resume it or to share it out")
-	for _, other := range []string{"repeat", "shuffle", "keep", "concurrency"} {
+	for _, other := range []string{"repeat", "shuffle", "shard", "keep", "concurrency"} {
 		command.MarkFlagsMutuallyExclusive(crashSweepFlag, other)
 	}
 }

@@ -21,10 +21,11 @@ import (
 
 // The exit statuses.
 const (
-	exitFailed      = 1
-	exitBadInput    = 2
-	exitUnavailable = 3
-	exitInterrupted = 130
+	exitFailed       = 1
+	exitBadInput     = 2
+	exitUnavailable  = 3
+	exitInconclusive = 4
+	exitInterrupted  = 130
 )
 
 // exitError ends the program with a status. Any other error is bad input.
@@ -90,8 +91,9 @@ func newRootCommand() *cobra.Command {
 		Long: `olmconform runs an executable specification of Operator Lifecycle Manager v0 against any
 implementation, and says which documented behaviours hold and which known bugs are present.
 
-Exit status: 0 all passed, known failures aside; 1 some failed; 2 bad input; 3 the cluster or the
-target could not be brought up, or did not last; 130 interrupted.`,
+Exit status: 0 all passed, known failures aside; 1 some failed; 2 bad input; 3 the cluster, the
+target or the suite itself could not be brought up, or did not last; 4 nothing failed, but scenarios
+that matter could not be judged; 130 interrupted.`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -104,6 +106,7 @@ target could not be brought up, or did not last; 130 interrupted.`,
 		newListCommand(),
 		newStepsCommand(),
 		newCheckCommand(),
+		newMergeCommand(),
 		newCompareCommand(),
 		newSelfcheckCommand(),
 		newSandboxCommand(),

@@ -28,6 +28,7 @@ type runFlags struct {
 	selection   scenario.Selection
 	repeat      int
 	shuffle     string
+	shard       string
 	crashStride int
 	crashFrom   int
 }
@@ -59,6 +60,7 @@ func newRunCommand() *cobra.Command {
 	flags.IntVar(&f.repeat, "repeat", 1, "run each scenario this many times; mixed results are flaky")
 	flags.StringVar(&f.shuffle, "shuffle", "", "run in random order; --shuffle=`SEED` repeats an order")
 	flags.Lookup("shuffle").NoOptDefVal = randomSeed
+	flags.StringVar(&f.shard, "shard", "", "run part `I/N` of the selection, such as 2/3; \"merge\" joins the parts' reports")
 	f.registerCrashSweep(command)
 	return command
 }
@@ -89,8 +91,24 @@ func (f *runFlags) plan(command *cobra.Command, paths []string) (run.Session, er
 		return session, err
 	}
 	session.Rerun = rerunCommand(command.Flags(), paths)
-	err = session.Select(paths, f.selection, steps.Lint)
+	if err := session.Select(paths, f.selection, steps.Lint); err != nil || !command.Flags().Changed("shard") {
+		return session, err
+	}
+	index, count, err := parseShard(f.shard)
+	if err == nil {
+		err = session.KeepPart(index, count)
+	}
 	return session, err
+}
+
+func parseShard(text string) (index, count int, err error) {
+	before, after, _ := strings.Cut(text, "/")
+	index, indexErr := strconv.Atoi(before)
+	count, countErr := strconv.Atoi(after)
+	if indexErr != nil || countErr != nil || index < 1 || index > count {
+		return 0, 0, fmt.Errorf("--shard takes I/N with I from 1 to N, as in --shard 2/3, not %q", text)
+	}
+	return index, count, nil
 }
 
 func parseSeed(text string) (*int64, error) {
@@ -111,13 +129,20 @@ func parseSeed(text string) (*int64, error) {
 func rerunCommand(flags *pflag.FlagSet, paths []string) func(scenario.Scenario) string {
 	words := []string{"olmconform", "run"}
 	flags.Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"tags", "profile", "repeat", "shuffle", "report-dir", "concurrency"}, flag.Name) {
-			words = append(words, "--"+flag.Name+"="+flag.Value.String())
+		if slices.Contains([]string{"tags", "profile", "repeat", "shuffle", "shard", "report-dir", "concurrency"}, flag.Name) {
+			return
+		}
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			words = append(words, "--"+flag.Name+"="+value)
 		}
 	})
 	return func(s scenario.Scenario) string {
 		own := []string{"--tags=" + scenario.IDPrefix + s.ID}
-		if profile := s.Profile(); profile != "" && profile != scenario.Profiles[0] {
+		if profile := s.Profile(); profile != "" && profile != scenario.Core {
 			own = append(own, "--profile="+profile)
 		}
 		if len(paths) > 0 {

@@ -30,7 +30,7 @@ func tempFile(t *testing.T, name, content string) string {
 }
 
 func TestBadInputExitsTwoBeforeAClusterStarts(t *testing.T) {
-	const unknownFailure = "name: x\nknownFailures:\n- {scenario: nope, reason: r, evidence: e}\n"
+	const unknownFailure = "name: x\nknownFailures:\n- {scenario: config-as-reportd, reason: r, evidence: e}\n"
 	for want, args := range map[string][]string{
 		"none matches":                  {"--tags", "@nothing"},
 		"a.feature:3: unknown step":     {tempFile(t, "a.feature", "Feature: f\nScenario: s\nGiven the moon is full\n")},
@@ -38,6 +38,9 @@ func TestBadInputExitsTwoBeforeAClusterStarts(t *testing.T) {
 		"no such file":                  {"absent.feature"},
 		"t.yaml:2":                      {"--target", tempFile(t, "t.yaml", "name: x\nconcurency: 2\n")},
 		`k.yaml:3: no scenario has the`: {"--target", tempFile(t, "k.yaml", unknownFailure)},
+		"--shard takes":                 {"--shard", "0/3"},
+		"4 parts are more":              {"--shard", "1/4", "--tags", "@id:config-as-reported"},
+		"--known-failures: open":        {"--known-failures", "absent.yaml"},
 		"--repeat must":                 {"--repeat", "0"},
 		"--time-scale must":             {"--time-scale", "NaN"},
 		"--shuffle takes":               {"--shuffle=yes"},
@@ -79,7 +82,7 @@ func TestRerunCommandKeepsShellCharactersAsText(t *testing.T) {
 
 func TestNoTargetIsNeverCalledFreeOfABug(t *testing.T) {
 	dir := t.TempDir()
-	status, stdout, stderr := olmconform(t, "run", "--target", "none", "--tags", "@as-reported", "--report-dir", dir)
+	status, stdout, stderr := olmconform(t, "run", "--target=none", "--tags=@as-reported", "--time-scale=0.1", "--report-dir", dir)
 	content, err := os.ReadFile(filepath.Join(dir, "report.json"))
 	if status != exitFailed || err != nil {
 		t.Fatalf("exited %d (%v)\n%s%s", status, err, stdout, stderr)

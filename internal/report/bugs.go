@@ -54,12 +54,14 @@ func BugURL(id string) string {
 	return trackers[tracker] + number
 }
 
-// judgeBugs judges the founding bugs and those that a result names. A scenario that was not run
-// counts like a skipped one, so that leaving it out cannot make a bug absent.
-func judgeBugs(results, notRun []Scenario) []Bug {
+// judgeBugs judges the bugs that a result names. A scenario that was not run counts like a skipped
+// one, so that leaving it out cannot make a bug absent.
+func judgeBugs(results, notRun []Scenario, withAllFounding bool) []Bug {
 	evidence := map[string][]Scenario{}
-	for id := range foundingBugs {
-		evidence[id] = nil
+	if withAllFounding {
+		for id := range foundingBugs {
+			evidence[id] = nil
+		}
 	}
 	for _, s := range results {
 		for _, id := range BugIDs(s.Tags) {
@@ -73,7 +75,7 @@ func judgeBugs(results, notRun []Scenario) []Bug {
 			}
 		}
 	}
-	var founding, others []Bug
+	founding, others := []Bug{}, []Bug{}
 	for _, id := range slices.Sorted(maps.Keys(evidence)) {
 		if bug := judgeBug(id, evidence[id]); bug.Founding {
 			founding = append(founding, bug)

@@ -9,9 +9,17 @@ import (
 	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
-// Judge draws the summary and the verdicts from r.Scenarios. all is every shipped scenario, or nil
-// for a run of users' own features, which says nothing about profiles.
-func (r *Report) Judge(all []Scenario) {
+// Scope is what a run's results are judged against.
+type Scope struct {
+	// Scenarios must all have passed for a bug that they name to be absent.
+	Scenarios []Scenario `json:"scenarios,omitempty"`
+	// Specification is true for a run of the shipped scenarios. Only that speaks of profiles, and of
+	// founding bugs that none of its scenarios names.
+	Specification bool `json:"specification,omitempty"`
+}
+
+// Judge draws the summary and the verdicts from r.Scenarios.
+func (r *Report) Judge(scope Scope) {
 	r.SchemaVersion = SchemaVersion
 	if r.Scenarios == nil {
 		r.Scenarios = []Scenario{}
@@ -23,17 +31,40 @@ func (r *Report) Judge(all []Scenario) {
 			r.Scenarios[i].Tags = []string{}
 		}
 	}
-	notRun := where(all, func(s Scenario) bool { return !ran[s.ID] })
+	notRun := where(scope.Scenarios, func(s Scenario) bool { return !ran[s.ID] })
 
 	r.Summary = Summarize(r.Scenarios)
-	r.Bugs = judgeBugs(r.Scenarios, notRun)
+	r.Bugs = judgeBugs(r.Scenarios, notRun, scope.Specification)
 	r.Profiles = nil
 	for _, name := range scenario.Profiles {
 		belongs := func(s Scenario) bool { return slices.Contains(s.Tags, "@"+name) }
-		if slices.ContainsFunc(all, belongs) {
+		if scope.Specification && slices.ContainsFunc(scope.Scenarios, belongs) {
 			r.Profiles = append(r.Profiles, judgeProfile(name, where(r.Scenarios, belongs), len(where(notRun, belongs))))
 		}
 	}
+}
+
+// FailsRun reports whether the result makes the whole run a failure.
+func (s Scenario) FailsRun() bool { return s.Status == Failed || s.Status == Flaky || s.UnexpectedPass }
+
+// Failures returns the results that fail the run.
+func (r *Report) Failures() []Scenario { return where(r.Scenarios, Scenario.FailsRun) }
+
+// Inconclusive says why a run without failures still does not show that all is well, or returns "".
+// Only the scenarios of an optional profile may be skipped, and not if that leaves none.
+func (r *Report) Inconclusive() string {
+	skipped := where(r.Scenarios, func(s Scenario) bool { return s.Status == Skipped })
+	needed := where(skipped, func(s Scenario) bool {
+		profile := scenario.Scenario{Tags: s.Tags}.Profile()
+		return r.Subject == "" && (profile == "" || profile == scenario.Core)
+	})
+	switch {
+	case len(needed) > 0:
+		return plain.Count(len(needed), "required scenario") + " could not be judged"
+	case len(skipped) == len(r.Scenarios) && r.Shard == nil:
+		return "no scenario could be judged"
+	}
+	return ""
 }
 
 func judgeProfile(name string, results []Scenario, notRun int) Profile {

@@ -31,7 +31,7 @@ func judge(outcomes ...string) *report.Report {
 			r.Scenarios = append(r.Scenarios, s)
 		}
 	}
-	r.Judge(all)
+	r.Judge(report.Scope{Scenarios: all, Specification: true})
 	return &r
 }
 
@@ -74,18 +74,91 @@ func TestOnlyAllPassingClearsABugOrAProfile(t *testing.T) {
 	})
 }
 
-func TestEveryRunEndsWithTheFoundingBugs(t *testing.T) {
+func TestOnlyARunOfTheSpecificationEndsWithTheFoundingBugs(t *testing.T) {
 	r := report.Report{Scenarios: []report.Scenario{{ID: "mine", Status: report.Failed, Tags: []string{"@core", "@gh-2201", "@CAT-07"}}}}
-	r.Judge(nil)
+	r.Judge(report.Scope{Scenarios: r.Scenarios})
 	assert.Empty(t, r.Profiles, "users' own features claim no profile")
-	require.Len(t, r.Bugs, 6)
-	assert.Equal(t, "https://github.com/operator-framework/operator-lifecycle-manager/issues/2201", r.Bugs[5].URL)
-
+	require.Len(t, r.Bugs, 1)
+	assert.Equal(t, "https://github.com/operator-framework/operator-lifecycle-manager/issues/2201", r.Bugs[0].URL)
 	var out strings.Builder
-	render.PrintVerdicts(&out, &r)
+	render.Print(&out, &r)
 	assert.Contains(t, out.String(), "present: gh-2201")
-	lines := slices.Collect(strings.Lines(out.String()))
-	for _, line := range lines[len(lines)-5:] {
-		assert.Regexp(t, `^  bz-\d+ +not judged `, line)
+	assert.NotContains(t, out.String(), "Founding")
+
+	r.Judge(report.Scope{Specification: true})
+	render.Print(&out, &r)
+	assert.Regexp(t, `\nFounding bugs:\n(  bz-\d+ +not judged .*\n){5}$`, out.String())
+}
+
+func TestSkipsThatLeaveARunInconclusive(t *testing.T) {
+	for tag, want := range map[string]bool{"@core": true, "@mine": true, "@extended": false, "@beyond": false} {
+		r := report.Report{Scenarios: []report.Scenario{{Status: report.Skipped, Tags: []string{tag}}}}
+		assert.NotEmpty(t, r.Inconclusive(), "nothing but %s", tag)
+		r.Scenarios = append(r.Scenarios, report.Scenario{Status: report.Passed})
+		assert.Equal(t, want, r.Inconclusive() != "", tag)
 	}
+}
+
+func TestRegressions(t *testing.T) {
+	for change, want := range map[string]bool{
+		"passed,failed": true, "passed,flaky": true, "passed,known-failure": true, "passed,skipped": true, "passed,unselected": true,
+		"unselected,failed": true, "skipped,flaky": true, "flaky,failed": true,
+		"passed,passed": false, "failed,passed": false, "failed,known-failure": false, "failed,unselected": false,
+		"unselected,skipped": false, "skipped,unselected": false, "unselected,passed": false,
+	} {
+		before, after, _ := strings.Cut(change, ",")
+		assert.Equal(t, want, len(report.Regressions(judge(before), judge(after))) == 1, change)
+	}
+}
+
+// split deals a run's results out to parts, as the owners say.
+func split(whole *report.Report, count int, owners []int) []report.Part {
+	parts := make([]report.Part, count)
+	for i := range parts {
+		shard := &report.Shard{Index: i + 1, Count: count, Scope: report.Scope{Scenarios: whole.Scenarios, Specification: true}}
+		for _, s := range whole.Scenarios {
+			shard.Selected = append(shard.Selected, report.Scenario{ID: s.ID, Tags: s.Tags})
+		}
+		parts[i] = report.Part{Name: fmt.Sprint("part", i+1), Report: &report.Report{Shard: shard}}
+	}
+	for i, s := range whole.Scenarios {
+		parts[owners[i]].Scenarios = append(parts[owners[i]].Scenarios, s)
+	}
+	return parts
+}
+
+func TestMergedPartsAreJudgedAsOneRun(t *testing.T) {
+	choices := []string{"passed", "passed", "passed", "failed", "set-up failed", "flaky", "known-failure", "skipped"}
+	rapid.Check(t, func(t *rapid.T) {
+		whole := judge(rapid.SliceOfN(rapid.SampledFrom(choices), 4, 4).Draw(t, "outcomes")...)
+		parts := split(whole, 3, rapid.SliceOfN(rapid.IntRange(0, 2), 4, 4).Draw(t, "owners"))
+		merged, missing, err := report.Merge(rapid.Permutation(parts).Draw(t, "order"))
+		require.NoError(t, err)
+		assert.Empty(t, missing)
+		assert.Equal(t, whole, merged)
+	})
+}
+
+func TestMergeMakesNothingOfPartsThatDoNotFit(t *testing.T) {
+	parts := func() []report.Part { return split(judge("passed", "passed"), 2, []int{0, 1}) }
+	for want, spoil := range map[string]func(*report.Report){
+		`different targets: "" and "other"`: func(r *report.Report) { r.Target.Name = "other" },
+		"versions of the target":            func(r *report.Report) { r.Target.Version = "v2" },
+		"versions of the suite":             func(r *report.Report) { r.SuiteVersion = "v2" },
+		"kinds of cluster":                  func(r *report.Report) { r.Cluster.Kind = "kind" },
+		"selected different scenarios":      func(r *report.Report) { r.Shard.Selected[0].ID = "other" },
+		"are both part 1/2":                 func(r *report.Report) { r.Shard.Index = 1 },
+		"part2 is not the report of a run":  func(r *report.Report) { r.Shard = nil },
+	} {
+		spoilt := parts()
+		spoil(spoilt[1].Report)
+		_, _, err := report.Merge(spoilt)
+		assert.ErrorContains(t, err, want)
+	}
+
+	merged, missing, err := report.Merge(parts()[1:])
+	require.NoError(t, err)
+	assert.Equal(t, []int{1}, missing)
+	assert.Equal(t, "incomplete", merged.Profiles[0].Standing())
+	assert.Equal(t, report.NotJudged, merged.Bugs[0].Verdict)
 }

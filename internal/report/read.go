@@ -4,12 +4,23 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/olmconform/olmconform/internal/olm/manifest"
 )
 
-// FileName is the name of a report in its folder.
-const FileName = "report.json"
+// What a report's folder holds.
+const (
+	// FileName is the report itself.
+	FileName = "report.json"
+	// EvidenceDir has a folder for each failure.
+	EvidenceDir = "failures"
+)
+
+var evidenceFolder = regexp.MustCompile(`^` + EvidenceDir + `/[\w-]+$`)
+
+// HasEvidence reports whether Evidence names a folder such as a run makes, and no other place.
+func (s Scenario) HasEvidence() bool { return evidenceFolder.MatchString(s.Evidence) }
 
 // Read reads a report.json, given by its path or by that of its folder.
 func Read(path string) (*Report, error) {

@@ -13,7 +13,11 @@ type Report struct {
 	Started       time.Time `json:"started,omitzero"`
 	Seconds       float64   `json:"seconds,omitempty"`
 	// Subject is the bundle or catalog that "check" judged. It is empty in the report of a run.
-	Subject  string   `json:"subject,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	// Error says why the run did not last, or could not judge all that it ran.
+	Error string `json:"error,omitempty"`
+	// Shard is set in the report of one part of a run.
+	Shard    *Shard   `json:"shard,omitempty"`
 	Target   Target   `json:"target"`
 	Cluster  Cluster  `json:"cluster"`
 	Settings Settings `json:"settings,omitzero"`
@@ -27,6 +31,8 @@ type Report struct {
 // Target names the implementation that was judged.
 type Target struct {
 	Name string `json:"name"`
+	// Version is the target file's, or else what the target's programs or images tell of it.
+	Version string `json:"version,omitempty"`
 }
 
 // Cluster describes where the run took place.
@@ -119,7 +125,11 @@ type Scenario struct {
 	Seconds    float64 `json:"seconds,omitempty"`
 	FailedStep string  `json:"failedStep,omitempty"`
 	// FailedInSetup is true when the failed step is a Given, which says nothing about the rule.
-	FailedInSetup bool   `json:"failedInSetup,omitempty"`
+	FailedInSetup bool `json:"failedInSetup,omitempty"`
+	// UnexpectedPass is true when the scenario passed although it is listed as a known failure.
+	UnexpectedPass bool `json:"unexpectedPass,omitempty"`
+	// HarnessFailed is true when it was skipped because the suite or the cluster let it down.
+	HarnessFailed bool   `json:"harnessFailed,omitempty"`
 	Reason        string `json:"reason,omitempty"`
 	Wanted        string `json:"wanted,omitempty"`
 	LastSeen      string `json:"lastSeen,omitempty"`

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/yaml"
 
+	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/world"
 	"github.com/olmconform/olmconform/internal/world/observe"
 )
@@ -28,7 +29,7 @@ var unsafeInFileName = regexp.MustCompile(`[^\w-]+`)
 // evidenceFolder is unique in a run, whatever the id holds.
 func evidenceFolder(id string, index int) string {
 	name := unsafeInFileName.ReplaceAllString(id, "-")
-	return path.Join("failures", fmt.Sprintf("%.100s-%d", name, index+1))
+	return path.Join(report.EvidenceDir, fmt.Sprintf("%.100s-%d", name, index+1))
 }
 
 // saveEvidence writes the scenario's objects, their Events and the target's log below reportDir.

@@ -44,6 +44,11 @@ func (e executor) run(ctx context.Context, job Job, index int) report.Scenario {
 	}
 	record.result.Seconds = seconds(time.Since(w.Started))
 	record.result.Warnings = w.Warnings
+	if record.result.Status == report.Failed {
+		if err := w.Pulse.SteadySince(ctx, w.Started); err != nil {
+			record.harnessFailed(err)
+		}
+	}
 	switch {
 	case ctx.Err() != nil && record.result.Status != report.Passed:
 		record.interrupted()
@@ -59,7 +64,7 @@ func (e executor) run(ctx context.Context, job Job, index int) report.Scenario {
 	}
 	undo()
 
-	cleaning, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	cleaning, cancel := context.WithTimeout(w.Pulse.Alive(), cleanupTimeout)
 	defer cancel()
 	record.warn("cleaning up", w.Close(cleaning, e.release(ctx, w, job)))
 	if e.options.Progress != nil {

@@ -33,9 +33,9 @@ func merge(runs []report.Scenario) report.Scenario {
 	return merged
 }
 
-// applyKnownFailures marks the failures that the target expects, and returns the entries whose
-// scenario passed. A failure in set-up is not the one that was expected, and stays a failure.
-func applyKnownFailures(results []report.Scenario, known []target.KnownFailure) (stale []target.KnownFailure) {
+// applyKnownFailures marks the failures that the target expects, and the passes that it does
+// not. A failure in set-up is not the one that was expected, and stays a failure.
+func applyKnownFailures(results []report.Scenario, known []target.KnownFailure) {
 	for _, entry := range known {
 		i := slices.IndexFunc(results, func(result report.Scenario) bool { return result.ID == entry.Scenario })
 		if i < 0 {
@@ -47,13 +47,12 @@ func applyKnownFailures(results []report.Scenario, known []target.KnownFailure) 
 			result.Status = report.KnownFailure
 			result.Reason = fmt.Sprintf("passed this time, but fails intermittently: %s (%s)", entry.Reason, entry.Evidence)
 		case result.Status == report.Passed:
-			stale = append(stale, entry)
-			result.Warnings = append(result.Warnings, "it passed, yet the target lists it as a known failure")
+			result.UnexpectedPass = true
+			result.Reason = fmt.Sprintf("%s: %s now passes; remove it from the known failures", entry.Location, entry.Scenario)
 		case result.FailedInSetup:
 		case result.Status == report.Failed, result.Status == report.Flaky && entry.Intermittent:
 			result.Status = report.KnownFailure
 			result.Reason = fmt.Sprintf("%s (%s)", entry.Reason, entry.Evidence)
 		}
 	}
-	return stale
 }

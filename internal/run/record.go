@@ -47,6 +47,10 @@ func (r *record) step(index int, at, lasted time.Duration, took world.Measuremen
 		r.result.Status = report.Skipped
 		return
 	}
+	if world.IsHarnessFault(err) {
+		r.harnessFailed(err)
+		return
+	}
 	step.Status, r.result.Status = report.Failed, report.Failed
 	r.result.FailedStep = step.Keyword + " " + step.Text
 	r.result.FailedInSetup = r.scenario.Steps[index].Stage == scenario.Setup
@@ -65,9 +69,15 @@ func (r *record) finish() {
 	case r.passed == len(r.scenario.Steps):
 		r.result.Status = report.Passed
 	default:
-		r.result.Status, r.result.FailedInSetup = report.Failed, true
-		r.result.Reason = "godog did not run every step"
+		r.harnessFailed(errors.New("godog did not run every step"))
 	}
+}
+
+// harnessFailed withdraws whatever the steps seemed to show.
+func (r *record) harnessFailed(cause error) {
+	r.result = newRecord(r.scenario).result
+	r.result.Status, r.result.HarnessFailed = report.Skipped, true
+	r.result.Reason = "not judged, through no fault of the target's: " + cause.Error()
 }
 
 func (r *record) interrupted() {

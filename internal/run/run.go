@@ -3,7 +3,9 @@ package run
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/cucumber/godog"
 	"golang.org/x/sync/errgroup"
@@ -15,7 +17,25 @@ import (
 	"github.com/olmconform/olmconform/internal/world"
 )
 
+// The lanes that scenarios run in.
+const (
+	exclusiveLane = iota
+	slowLane
+	quickLane
+	lanes
+)
+
 const slowLaneWidth = 8
+
+func laneOf(s scenario.Scenario) int {
+	switch {
+	case s.Has(scenario.Exclusive):
+		return exclusiveLane
+	case s.Has(scenario.Slow):
+		return slowLane
+	}
+	return quickLane
+}
 
 // Job is one run of one scenario.
 type Job struct {
@@ -51,7 +71,8 @@ type Progress interface {
 
 // Run returns one result for each job, in the jobs' order. Exclusive scenarios run first, one at a
 // time, while the cluster has few namespaces for a global change to reach; then the rest in
-// parallel. If ctx ends or the target dies, unfinished jobs are skipped and the error says why.
+// parallel. If ctx ends, or the target or the cluster dies, unfinished jobs are skipped. So is one that
+// the harness lets down. The error then says why. What the jobs leave is for world.Sweep.
 func Run(ctx context.Context, bed *testbed.Bed, jobs []Job, options Options) ([]report.Scenario, error) {
 	// The watches outlive an interruption, since the clean-up needs them.
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
@@ -60,8 +81,7 @@ func Run(ctx context.Context, bed *testbed.Bed, jobs []Job, options Options) ([]
 	if err != nil {
 		return nil, err
 	}
-	outlivesRun := bed.Cluster.Kind() == cluster.Existing || options.Keep
-	if outlivesRun {
+	if bed.Cluster.Kind() == cluster.Existing || options.Keep {
 		if err := shared.Mark(ctx); err != nil {
 			return nil, err
 		}
@@ -73,45 +93,40 @@ func Run(ctx context.Context, bed *testbed.Bed, jobs []Job, options Options) ([]
 		select {
 		case death := <-bed.Died():
 			abort(death)
+		case <-shared.Pulse.Alive().Done():
+			abort(context.Cause(shared.Pulse.Alive()))
 		case <-ctx.Done():
 		}
 	}()
 
 	e := executor{shared: shared, options: options, alone: len(jobs) == 1}
 	results := e.runLanes(ctx, jobs)
-	err = context.Cause(ctx)
-	if outlivesRun && !options.Keep {
-		err = errors.Join(err, world.Sweep(watching, bed.Cluster.RESTConfig(), options.RunID))
+	if i := slices.IndexFunc(results, func(r report.Scenario) bool { return r.HarnessFailed }); i >= 0 && ctx.Err() == nil {
+		return results, fmt.Errorf("%s was %s", results[i].ID, results[i].Reason)
 	}
-	return results, err
+	return results, context.Cause(ctx)
 }
 
 func (e executor) runLanes(ctx context.Context, jobs []Job) []report.Scenario {
 	results := make([]report.Scenario, len(jobs))
-	var exclusive, slow, quick []int
+	var queues [lanes][]int
 	for i, job := range jobs {
-		switch {
-		case job.Scenario.Has(scenario.Exclusive):
-			exclusive = append(exclusive, i)
-		case job.Scenario.Has(scenario.Slow):
-			slow = append(slow, i)
-		default:
-			quick = append(quick, i)
-		}
+		lane := laneOf(job.Scenario)
+		queues[lane] = append(queues[lane], i)
 	}
-	lane := func(indexes []int, width int) error {
+	work := func(lane, width int) {
 		var running errgroup.Group
 		running.SetLimit(max(width, 1))
-		for _, i := range indexes {
+		for _, i := range queues[lane] {
 			running.Go(func() error { results[i] = e.run(ctx, jobs[i], i); return nil })
 		}
-		return running.Wait()
+		_ = running.Wait() // A scenario's failure is in its result.
 	}
-	var lanes errgroup.Group
-	_ = lane(exclusive, 1) // A scenario's failure is in its result.
+	work(exclusiveLane, 1)
 	// Slow scenarios only wait, so they take no place from the others.
-	lanes.Go(func() error { return lane(slow, slowLaneWidth) })
-	lanes.Go(func() error { return lane(quick, e.options.Concurrency) })
-	_ = lanes.Wait()
+	var slow sync.WaitGroup
+	slow.Go(func() { work(slowLane, slowLaneWidth) })
+	work(quickLane, e.options.Concurrency)
+	slow.Wait()
 	return results
 }

@@ -2,11 +2,16 @@ package run
 
 import (
 	"encoding/base64"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -43,14 +48,14 @@ func TestKnownFailures(t *testing.T) {
 		{ID: "set-up", Status: report.Failed, FailedInSetup: true}, {ID: "new", Status: report.Failed},
 	}
 	known := []target.KnownFailure{{Scenario: "expected"}, {Scenario: "mended"}, {Scenario: "set-up"}, {Scenario: "not run"}}
-	stale := applyKnownFailures(results, known)
+	applyKnownFailures(results, known)
 	for i, want := range []report.Status{report.KnownFailure, report.Passed, report.Failed, report.Failed} {
 		if results[i].Status != want {
 			t.Errorf("%s is %s, want %s", results[i].ID, results[i].Status, want)
 		}
 	}
-	if len(stale) != 1 || stale[0].Scenario != "mended" || !(Outcome{Report: &report.Report{}, Stale: stale}).Failed() {
-		t.Errorf("a known failure that passes must fail the run; stale: %v", stale)
+	if results[0].FailsRun() || !results[1].FailsRun() {
+		t.Errorf("a known failure must fail the run just when it passes: %+v", results)
 	}
 }
 
@@ -68,9 +73,9 @@ func TestAnIntermittentFailureIsKnownHoweverItEnds(t *testing.T) {
 		{report.Scenario{Status: report.Skipped}, true, report.Skipped},
 	} {
 		results := []report.Scenario{c.result}
-		stale := applyKnownFailures(results, []target.KnownFailure{{Intermittent: c.intermittent}})
-		if results[0].Status != c.want || stale != nil {
-			t.Errorf("%+v became %s, stale: %v", c, results[0].Status, stale)
+		applyKnownFailures(results, []target.KnownFailure{{Intermittent: c.intermittent}})
+		if results[0].Status != c.want || results[0].UnexpectedPass {
+			t.Errorf("%+v became %+v", c, results[0])
 		}
 	}
 }
@@ -114,4 +119,67 @@ func TestEvidenceStaysInItsFolder(t *testing.T) {
 	if got := evidenceFolder("../../etc/$(x)", 0); got != "failures/-etc-x--1" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func selecting(t *testing.T, tags string, paths ...string) Session {
+	var s Session
+	s.Bed.Target = &target.Spec{}
+	selection := scenario.Selection{Tags: tags, Slow: true, Exclusive: true}
+	require.NoError(t, s.Select(paths, selection, func([]scenario.Scenario) error { return nil }))
+	return s
+}
+
+func TestABugIsAbsentOnlyOnceAllItsShippedScenariosHavePassed(t *testing.T) {
+	const bug, shipped = "@bz-1926893", "../../features"
+	weakened := t.TempDir()
+	require.NoError(t, os.CopyFS(weakened, os.DirFS(shipped)))
+	file := filepath.Join(weakened, "config", "resources.feature")
+	text, err := os.ReadFile(file)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(file, []byte(strings.ReplaceAll(string(text), "Then ", "Then perhaps ")), 0o600))
+
+	for name, c := range map[string]struct {
+		session Session
+		want    report.Verdict
+	}{
+		"all of them, by path": {selecting(t, bug, shipped), report.Absent},
+		"a path and a filter":  {selecting(t, bug+" and @as-reported", shipped), report.NotJudged},
+		"an edited copy":       {selecting(t, bug, weakened), report.NotJudged},
+	} {
+		r := report.Report{Scenarios: report.Entries(c.session.Scenarios)}
+		for i := range r.Scenarios {
+			r.Scenarios[i].Status = report.Passed
+		}
+		r.Judge(c.session.Scope)
+		i := slices.IndexFunc(r.Bugs, func(b report.Bug) bool { return "@"+b.ID == bug })
+		assert.Equal(t, c.want, r.Bugs[i].Verdict, name)
+	}
+}
+
+func TestPartsAreDisjointWholeAndBalanced(t *testing.T) {
+	whole := selecting(t, "")
+	for _, count := range []int{1, 3, 7, 40} {
+		var dealt []scenario.Scenario
+		var loads [lanes][]time.Duration
+		var longest [lanes]time.Duration
+		for index := 1; index <= count; index++ {
+			part := whole
+			require.NoError(t, part.KeepPart(index, count))
+			require.NotEmpty(t, part.Scenarios)
+			dealt = append(dealt, part.Scenarios...)
+			for lane := range loads {
+				loads[lane] = append(loads[lane], 0)
+			}
+			for _, s := range part.Scenarios {
+				loads[laneOf(s)][index-1] += expectedTime(s)
+				longest[laneOf(s)] = max(longest[laneOf(s)], expectedTime(s))
+			}
+		}
+		byID := func(a, b scenario.Scenario) int { return strings.Compare(a.ID, b.ID) }
+		assert.Equal(t, slices.SortedFunc(slices.Values(whole.Scenarios), byID), slices.SortedFunc(slices.Values(dealt), byID))
+		for lane, load := range loads {
+			assert.LessOrEqual(t, slices.Max(load)-slices.Min(load), longest[lane])
+		}
+	}
+	assert.ErrorContains(t, whole.KeepPart(1, 100000), "more than the scenarios")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/olmconform/olmconform/features"
+	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/spec/phrase"
 	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
@@ -38,33 +39,53 @@ func (s *Session) Select(paths []string, selection scenario.Selection, lint func
 	if tags := strings.TrimSpace(selection.Tags); tags != "" {
 		s.Filter = "--tags " + tags
 	}
-	if len(paths) == 0 {
-		s.Suite = all
+	s.Scope = report.Scope{Scenarios: report.Entries(all), Specification: len(paths) == 0}
+	if len(paths) > 0 {
+		err = s.widenScope(all)
+	} else {
 		if len(selection.Profiles) == 0 {
 			selection.Profiles = s.Bed.Target.Profiles
 		}
-		if err := s.checkKnownFailures(); err != nil {
-			return err
-		}
+		err = s.checkKnownFailures()
+	}
+	if err != nil {
+		return err
 	}
 	s.Scenarios, err = selection.Apply(all)
 	return err
 }
 
+// widenScope adds the shipped scenarios that the user's files lack or have changed, since no bug is
+// absent until those have passed too.
+func (s *Session) widenScope(loaded []scenario.Scenario) error {
+	shipped, err := Shipped()
+	for _, original := range shipped {
+		isCopy := func(one scenario.Scenario) bool {
+			return one.ID == original.ID && one.Gherkin() == original.Gherkin() && slices.Equal(one.Tags, original.Tags)
+		}
+		if !slices.ContainsFunc(loaded, isCopy) {
+			s.Scope.Scenarios = append(s.Scope.Scenarios, report.Scenario{ID: "shipped " + original.ID, Tags: original.Tags})
+		}
+	}
+	return err
+}
+
+// checkKnownFailures refuses a misspelt id. One that is like none of the shipped ids is taken for that
+// of a scenario in the user's own features.
 func (s *Session) checkKnownFailures() error {
 	var ids []string
-	for _, one := range s.Suite {
+	for _, one := range s.Scope.Scenarios {
 		ids = append(ids, one.ID)
 	}
 	for _, entry := range s.Bed.Target.KnownFailures {
-		if slices.Contains(ids, entry.Scenario) {
-			continue
+		meant := phrase.Misspelt(entry.Scenario, ids)
+		isRow := func(id string) bool { return strings.HasPrefix(id, entry.Scenario+"/") }
+		if row := slices.IndexFunc(ids, isRow); row >= 0 {
+			meant = ids[row]
 		}
-		hint := `"olmconform list" prints the ids`
-		if nearest := phrase.Nearest(entry.Scenario, ids); nearest != "" {
-			hint = fmt.Sprintf("did you mean %q?", nearest)
+		if meant != "" {
+			return fmt.Errorf("%s: no scenario has the id %q; did you mean %q?", entry.Location, entry.Scenario, meant)
 		}
-		return fmt.Errorf("%s:%d: no scenario has the id %q; %s", s.Bed.Target.Path, entry.Line, entry.Scenario, hint)
 	}
 	return nil
 }

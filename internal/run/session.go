@@ -8,12 +8,12 @@ import (
 	"math/rand/v2"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/client-go/discovery"
 
 	"github.com/olmconform/olmconform/internal/bed/cluster"
-	"github.com/olmconform/olmconform/internal/bed/target"
 	"github.com/olmconform/olmconform/internal/bed/testbed"
 	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/spec/scenario"
@@ -46,12 +46,11 @@ type Session struct {
 	Options Options
 
 	Scenarios []scenario.Scenario
-	// Suite is every shipped scenario, against which profiles and bugs are judged. It is nil for
-	// users' own scenarios.
-	Suite []scenario.Scenario
+	// Scope is what profiles and bugs are judged against.
+	Scope report.Scope
 	// Subject names the bundles or catalogs that the scenarios judge, if they come from a check.
 	Subject string
-	// Filter says how Scenarios was narrowed from Suite.
+	// Filter says how Scenarios was narrowed.
 	Filter string
 	Repeat int
 	// Seed, if set, shuffles the order.
@@ -60,25 +59,15 @@ type Session struct {
 	CrashStride, CrashFrom int
 	// Rerun, if set, gives the command that runs one scenario alone.
 	Rerun func(scenario.Scenario) string
-	// BeforeStop, if set, is called with the outcome while the test bed is still up.
-	BeforeStop func(context.Context, *testbed.Bed, Outcome)
+	// Judged, if set, is given the report before anything is cleaned up, which may be slow or fail.
+	Judged func(context.Context, *testbed.Bed, *report.Report)
+
+	shard *report.Shard
 }
 
-// Outcome is what a session found.
-type Outcome struct {
-	Report *report.Report
-	// Stale lists the target's known failures that passed.
-	Stale []target.KnownFailure
-}
-
-// Failed reports whether the run must count as a failure.
-func (o Outcome) Failed() bool {
-	return o.Report.Summary.Failed+o.Report.Summary.Flaky+len(o.Stale) > 0
-}
-
-// Run returns an error if the test bed could not be brought up or did not last. The outcome has a
-// report whenever any scenario could start, even beside an error.
-func (s Session) Run(ctx context.Context) (outcome Outcome, err error) {
+// Run returns an error if the test bed could not be brought up, did not last or could not be cleaned
+// up. There is a report whenever any scenario could start, even beside an error.
+func (s Session) Run(ctx context.Context) (r *report.Report, err error) {
 	started := time.Now()
 	s.Bed.RunID = world.NewRunID()
 	s.Options.RunID = s.Bed.RunID
@@ -89,47 +78,56 @@ func (s Session) Run(ctx context.Context) (outcome Outcome, err error) {
 
 	bed, err := testbed.Start(ctx, s.Bed)
 	if err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
 	defer func() {
-		err = errors.Join(err, bed.Stop(context.WithoutCancel(ctx), err != nil || outcome.Failed()))
+		err = errors.Join(err, s.cleanUp(context.WithoutCancel(ctx), bed, err != nil || len(r.Failures()) > 0))
 	}()
 	kubernetes, err := serverVersion(bed)
 	if err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
 	var results []report.Scenario
 	if s.CrashStride > 0 {
 		// A sweep's runs are not the suite's scenarios, so they say nothing of profiles.
-		s.Suite = nil
+		s.Scope.Specification = false
 		results, err = s.sweep(ctx, bed)
 	} else if results, err = Run(ctx, bed, s.jobs(), s.Options); results != nil {
 		results = s.results(results)
 	}
 	if results == nil {
-		return Outcome{}, err
+		return nil, err
 	}
 
-	outcome.Stale = applyKnownFailures(results, bed.Target.KnownFailures)
-	outcome.Report = &report.Report{
-		SchemaVersion: report.SchemaVersion, SuiteVersion: version.String(),
-		Started: started.UTC().Truncate(time.Second), Seconds: seconds(time.Since(started)),
-		Target:  report.Target{Name: bed.Target.Name},
+	applyKnownFailures(results, bed.Target.KnownFailures)
+	r = &report.Report{
+		SuiteVersion: version.String(), Started: started.UTC().Truncate(time.Second), Seconds: seconds(time.Since(started)),
+		Target:  report.Target{Name: bed.Target.Name, Version: cmp.Or(bed.Target.Version, bed.TargetVersion)},
 		Cluster: report.Cluster{Kind: string(bed.Cluster.Kind()), KubernetesVersion: kubernetes},
 		Settings: report.Settings{
 			Concurrency: s.Options.Concurrency, TimeScale: s.Options.TimeScale, Repeat: s.Repeat, Seed: s.Seed, Filter: s.Filter,
 		},
-		Subject: s.Subject, Scenarios: results,
+		Subject: s.Subject, Shard: s.shard, Scenarios: results,
 	}
-	var suite []report.Scenario
-	if s.Suite != nil {
-		suite = report.Entries(s.Suite)
+	if err != nil {
+		r.Error, _, _ = strings.Cut(err.Error(), "\n") // A log may follow.
 	}
-	outcome.Report.Judge(suite)
-	if s.BeforeStop != nil && err == nil {
-		s.BeforeStop(ctx, bed, outcome)
+	r.Judge(s.Scope)
+	if s.Judged != nil {
+		s.Judged(ctx, bed, r)
 	}
-	return outcome, err
+	return r, err
+}
+
+// cleanUp has the scenarios' objects go first, while the target is there to remove its finalizers.
+func (s Session) cleanUp(ctx context.Context, bed *testbed.Bed, failed bool) error {
+	var err error
+	if bed.Cluster.Kind() == cluster.Existing && !s.Options.Keep {
+		if err = world.Sweep(ctx, bed.Cluster.RESTConfig(), s.Options.RunID); err != nil {
+			err = fmt.Errorf("cleaning up: %w; try again with: olmconform cleanup --run %s --kubeconfig FILE", err, s.Options.RunID)
+		}
+	}
+	return errors.Join(err, bed.Stop(ctx, failed))
 }
 
 func serverVersion(bed *testbed.Bed) (string, error) {

@@ -1,23 +1,61 @@
-// Package version says which build is running.
+// Package version says which build a program is.
 package version
 
-import "runtime/debug"
+import (
+	"cmp"
+	"debug/buildinfo"
+	"fmt"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strings"
+)
 
-// stamped is set with -ldflags -X for release archives, which are not built by "go install".
-var stamped string
+const module = "github.com/olmconform/olmconform"
 
-// String is the release or pseudo-version of this build, or "devel" if it has neither.
+// stamp finds what the Makefile passes with -X, since Go records no commit in a worktree or under
+// -buildvcs=false. It is read from the recorded flags, which works for another program's file too.
+var stamp = regexp.MustCompile(regexp.QuoteMeta(module) + `/internal/version\.(release|commit)=(\S+)`)
+
+// String is the release and the commit of this build, as far as they are known, or else "devel".
 func String() string {
-	if stamped != "" {
-		return stamped
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "devel"
 	}
-	const module = "github.com/olmconform/olmconform"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == module && m.Version != "" && m.Version != "(devel)" {
-				return m.Version
-			}
-		}
+	// Under another project's "go test", the main module is theirs.
+	if i := slices.IndexFunc(info.Deps, func(m *debug.Module) bool { return m.Path == module }); i >= 0 {
+		info = &debug.BuildInfo{Main: *info.Deps[i]}
 	}
-	return "devel"
+	return cmp.Or(describe(info), "devel")
+}
+
+// OfProgram is String for the file of any Go program. It is "" if the file does not tell.
+func OfProgram(path string) string {
+	info, err := buildinfo.ReadFile(path)
+	if err != nil {
+		return ""
+	}
+	return describe(info)
+}
+
+func describe(info *debug.BuildInfo) string {
+	settings := map[string]string{}
+	for _, setting := range info.Settings {
+		settings[setting.Key] = setting.Value
+	}
+	for _, match := range stamp.FindAllStringSubmatch(settings["-ldflags"], -1) {
+		settings[match[1]] = match[2]
+	}
+	recorded := fmt.Sprintf("%.12s", settings["vcs.revision"])
+	if settings["vcs.modified"] == "true" {
+		recorded += "-dirty"
+	}
+	release := cmp.Or(settings["release"], strings.TrimPrefix(info.Main.Version, "(devel)"))
+	commit := cmp.Or(settings["commit"], recorded)
+	// A pseudo-version, or a release named by "git describe", has the commit in it.
+	if release == "" || strings.Contains(release, strings.TrimSuffix(commit, "-dirty")) {
+		return cmp.Or(release, commit)
+	}
+	return fmt.Sprintf("%s (%s)", release, commit)
 }

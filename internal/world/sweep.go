@@ -3,6 +3,7 @@ package world
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -22,7 +23,9 @@ import (
 
 const (
 	markerPrefix = "olmconform-run-"
-	sweepTimeout = 5 * time.Minute
+	// sweepPatience is how long a sweep goes on while nothing more goes.
+	sweepPatience  = 3 * time.Minute
+	requestTimeout = time.Minute
 )
 
 func olmKind(version, kind string) schema.GroupVersionKind {
@@ -62,6 +65,8 @@ func (r *Run) Mark(ctx context.Context) error {
 // Sweep deletes what the scenarios of a run created, and what the implementation made for those
 // objects. An empty runID means every run that has left its marker.
 func Sweep(ctx context.Context, config *rest.Config, runID string) error {
+	config = rest.CopyConfig(config)
+	config.Timeout = requestTimeout
 	c, err := client.New(config, client.Options{Scheme: observe.Scheme})
 	if err != nil {
 		return err
@@ -88,9 +93,9 @@ func Sweep(ctx context.Context, config *rest.Config, runID string) error {
 }
 
 func sweepRound(ctx context.Context, c client.Client, runID string, kinds []schema.GroupVersionKind) error {
-	var left []string
-	err := wait.PollUntilContextTimeout(ctx, 500*time.Millisecond, sweepTimeout, true, func(ctx context.Context) (bool, error) {
-		left = nil
+	fewest, progressed := math.MaxInt, time.Now()
+	return wait.PollUntilContextCancel(ctx, 500*time.Millisecond, true, func(ctx context.Context) (bool, error) {
+		var left []string
 		for _, kind := range kinds {
 			list := &metav1.PartialObjectMetadataList{}
 			list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
@@ -108,12 +113,13 @@ func sweepRound(ctx context.Context, c client.Client, runID string, kinds []sche
 				}
 			}
 		}
+		if len(left) < fewest {
+			fewest, progressed = len(left), time.Now()
+		} else if time.Since(progressed) > sweepPatience {
+			return false, fmt.Errorf("run %s still has %s, and nothing has gone for %s", runID, strings.Join(left, ", "), sweepPatience)
+		}
 		return len(left) == 0, nil
 	})
-	if wait.Interrupted(err) {
-		return fmt.Errorf("run %s still has %s: %w", runID, strings.Join(left, ", "), err)
-	}
-	return err
 }
 
 // remove starts an object's deletion, or sees to it that one under way goes on.
@@ -136,7 +142,7 @@ func remove(ctx context.Context, c client.Client, object *metav1.PartialObjectMe
 // enough, since an install also labels CRDs that were there before.
 func madeFor(object client.Object, runID string) bool {
 	labels := object.GetLabels()
-	if labels[cluster.InstalledLabel] != "" || object.GetName() == markerPrefix+runID {
+	if labels[cluster.InstalledLabel] != "" || object.GetName() == markerPrefix+runID || observe.IsOthersCopy(object, runID) {
 		return false
 	}
 	if labels[cluster.RunLabel] == runID {

@@ -126,6 +126,7 @@ func TestOnlyARunsOwnObjectsAreSwept(t *testing.T) {
 		"owned from a scenario":  {metav1.ObjectMeta{Labels: labels{"olm.owner.namespace": "home-ocabcdef0001"}}, true},
 		"another run's":          {metav1.ObjectMeta{Name: "home-oczzzzzz0001", Labels: labels{cluster.RunLabel: "oczzzzzz"}}, false},
 		"a CRD that it adopted":  {metav1.ObjectMeta{Labels: labels{"operators.coreos.com/etcd.home-ocabcdef0001": ""}}, false},
+		"a neighbour's copy":     {metav1.ObjectMeta{Namespace: "home-ocabcdef0001", Labels: labels{"olm.copiedFrom": "theirs"}}, false},
 		"the target itself":      {metav1.ObjectMeta{Labels: labels{cluster.RunLabel: run, cluster.InstalledLabel: "true"}}, false},
 	} {
 		if got := madeFor(&metav1.PartialObjectMetadata{ObjectMeta: c.meta}, run); got != c.want {

@@ -5,6 +5,7 @@ package world
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/internal/bed/testbed"
@@ -47,6 +49,7 @@ type Run struct {
 	Client    client.Client
 	ID        string
 	TimeScale float64
+	Pulse     *Pulse
 
 	observer *observe.Observer
 	once     sync.Map
@@ -62,13 +65,30 @@ func Connect(ctx context.Context, bed *testbed.Bed, id string, timeScale float64
 	if err != nil {
 		return nil, err
 	}
-	return &Run{Bed: bed, Client: c, ID: id, TimeScale: timeScale, observer: observer}, nil
+	pulse := startPulse(ctx, func(ctx context.Context) error {
+		return client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: System}, &corev1.Namespace{})) // A read reaches etcd too.
+	})
+	return &Run{Bed: bed, Client: c, ID: id, TimeScale: timeScale, Pulse: pulse, observer: observer}, nil
 }
 
-// Once does something for the whole run the first time that any scenario asks for it.
+// Once does something for the whole run the first time that any scenario asks for it. Success and a
+// Skip are kept. After any other error, the next to ask tries again.
 func (r *Run) Once(key string, do func() error) error {
-	once, _ := r.once.LoadOrStore(key, sync.OnceValue(do))
-	return once.(func() error)()
+	type task struct {
+		sync.Mutex
+		done bool
+		err  error
+	}
+	stored, _ := r.once.LoadOrStore(key, &task{})
+	t := stored.(*task)
+	t.Lock()
+	defer t.Unlock()
+	if !t.done {
+		t.err = do()
+		_, skipped := errors.AsType[Skip](t.err)
+		t.done = t.err == nil || skipped
+	}
+	return t.err
 }
 
 // World belongs to one run of one scenario.

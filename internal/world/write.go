@@ -101,6 +101,6 @@ func (w *World) awaitRevision(ctx context.Context, object client.Object, wanted 
 		if slices.ContainsFunc(view, func(r observe.Revision) bool { return r.Object.GetUID() == object.GetUID() && wanted(r) }) {
 			return nil
 		}
-		return &Mismatch{Wanted: "the watch to report the suite's own write to " + observe.Name(object), Seen: "no such event"}
+		return cluster.HarnessError{Err: fmt.Errorf("no watch has reported the suite's own write to %s", observe.Name(object))}
 	})
 }

@@ -41,6 +41,10 @@ type Options struct {
 	Cluster, Kubeconfig, ImageRepo, ImageBinaries, NodeImage string
 	// Target is "reference", "none", "installed" or a target file.
 	Target string
+	// KnownFailures are target files, or "upstream", whose known failures are added to the target's.
+	KnownFailures []string
+	// AllowSkips lets the test pass although scenarios that matter could not be judged.
+	AllowSkips bool
 
 	Concurrency int
 	TimeScale   float64
@@ -65,29 +69,30 @@ func Run(t *testing.T, options Options) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcome, err := session.Run(t.Context())
-	if err != nil {
-		t.Error(err)
-	}
-	if outcome.Report == nil {
-		t.FailNow()
-	}
 	if options.ReportDir != "" {
-		if err := render.Write(options.ReportDir, outcome.Report); err != nil {
-			t.Error(err)
+		session.Judged = func(_ context.Context, _ *testbed.Bed, r *report.Report) {
+			if err := render.Write(options.ReportDir, r); err != nil {
+				t.Error(err)
+			}
 		}
 	}
-	for _, stale := range outcome.Stale {
-		t.Errorf("%s now passes; remove it from the known failures", stale.Scenario)
+	r, err := session.Run(t.Context())
+	if r == nil {
+		t.Fatal(err)
 	}
-	for _, result := range outcome.Report.Scenarios {
+	if err != nil {
+		t.Error(err)
+	} else if why := r.Inconclusive(); why != "" && !options.AllowSkips {
+		t.Errorf("%s; AllowSkips accepts that", why)
+	}
+	for _, result := range r.Scenarios {
 		t.Run(result.ID, func(t *testing.T) {
-			switch result.Status {
-			case report.Failed, report.Flaky:
+			switch {
+			case result.FailsRun():
 				var text strings.Builder
 				render.PrintFailure(&text, result)
 				t.Error(text.String())
-			case report.Skipped, report.KnownFailure:
+			case result.Status != report.Passed:
 				t.Skipf("%s: %s", result.Status, result.Reason)
 			}
 		})
@@ -95,10 +100,20 @@ func Run(t *testing.T, options Options) {
 }
 
 func (o Options) session() (run.Session, error) {
+	if o.ReportDir != "" {
+		if err := render.Remove(o.ReportDir); err != nil {
+			return run.Session{}, err
+		}
+	}
 	kind := cluster.Kind(o.Cluster)
 	spec, err := target.Load(cmp.Or(o.Target, testbed.DefaultTarget(kind)))
 	if err != nil {
 		return run.Session{}, err
+	}
+	for _, list := range o.KnownFailures {
+		if err := spec.AddKnownFailures(list); err != nil {
+			return run.Session{}, err
+		}
 	}
 	var patterns []*regexp.Regexp
 	for _, step := range o.Steps {

@@ -70,3 +70,9 @@ func (e InputError) Unwrap() error { return e.Err }
 
 // InputErrorf returns an InputError with a message as from fmt.Errorf.
 func InputErrorf(format string, args ...any) error { return InputError{fmt.Errorf(format, args...)} }
+
+// HarnessError is a failure of the suite's own means, which says nothing of the target.
+type HarnessError struct{ Err error }
+
+func (e HarnessError) Error() string { return e.Err.Error() }
+func (e HarnessError) Unwrap() error { return e.Err }

@@ -4,7 +4,9 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,6 +14,7 @@ import (
 	"github.com/olmconform/olmconform/fixtures/images"
 	"github.com/olmconform/olmconform/internal/bed/process"
 	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/version"
 )
 
 // referencePlaceholder stands for the reference's image in manifests until that has been built.
@@ -22,6 +25,8 @@ type Plan struct {
 	// Objects name their images as the target's manifests do.
 	Objects []*unstructured.Unstructured
 	Images  []PlannedImage
+	// Version is the reference's own, or else the names of the images that the objects run.
+	Version string
 }
 
 // PlannedImage is an image that the suite publishes for a target.
@@ -50,7 +55,8 @@ func (p PlannedImage) RepositoryAndTag() (string, error) {
 func NewPlan(ctx context.Context, spec *target.Spec, builder images.Builder) (Plan, error) {
 	if spec.Deploy == nil {
 		if spec.Host != nil {
-			const problem = "host processes run only beside the sandbox; a real cluster needs a deploy section"
+			const problem = "host processes run only beside the sandbox, and a real cluster needs a deploy section; " +
+				"to judge the OLM that a cluster has with this file's known failures, pass the file to --known-failures"
 			return Plan{}, spec.Errorf(target.At{"host"}, problem)
 		}
 		return Plan{}, nil
@@ -72,6 +78,7 @@ func NewPlan(ctx context.Context, spec *target.Spec, builder images.Builder) (Pl
 		return Plan{}, spec.Errorf(target.At{"deploy", "manifests"}, "the manifests hold no objects")
 	}
 
+	versions := ContainerImages(plan.Objects)
 	for i, file := range deployment.Images {
 		at := target.At{"deploy", "images", i}
 		if !mentionsImage(plan.Objects, file.Name) {
@@ -81,9 +88,17 @@ func NewPlan(ctx context.Context, spec *target.Spec, builder images.Builder) (Pl
 		if err != nil {
 			return Plan{}, spec.Errorf(at, "%w", err)
 		}
+		digest, err := image.Digest()
+		if err != nil {
+			return Plan{}, spec.Errorf(at, "%w", err)
+		}
+		delete(versions, file.Name)
+		versions[file.Name+"@"+digest.String()] = true
 		plan.Images = append(plan.Images, PlannedImage{Name: file.Name, Repository: fmt.Sprintf("target-%d", i+1), Image: image})
 	}
+	plan.Version = strings.Join(slices.Sorted(maps.Keys(versions)), ", ")
 	if mentionsImage(plan.Objects, referencePlaceholder) {
+		plan.Version = version.OfProgram(builder.ReferenceFile())
 		image, err := builder.Reference()
 		if err != nil {
 			return Plan{}, err

@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
 	"k8s.io/utils/ptr"
+
+	"github.com/olmconform/olmconform/internal/bed/cluster"
 )
 
 // DialService connects to a ready pod behind a Service's port, through the API server as
@@ -36,7 +38,7 @@ func (c *Cluster) DialService(ctx context.Context, namespace, name string, port 
 	}
 	conn, err := c.dialPod(namespace, pod, podPort)
 	if err != nil {
-		return nil, fmt.Errorf("forwarding port %d of pod %s/%s: %w", podPort, namespace, pod, err)
+		return nil, cluster.HarnessError{Err: fmt.Errorf("forwarding port %d of pod %s/%s: %w", podPort, namespace, pod, err)}
 	}
 	return conn, nil
 }

@@ -6,15 +6,20 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
+	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Pods selects the pods of one Deployment.
@@ -39,6 +44,29 @@ func PodsOf(objects []*unstructured.Unstructured, defaultNamespace string) ([]Po
 		all = append(all, Pods{cmp.Or(deployment.Namespace, defaultNamespace), metav1.FormatLabelSelector(deployment.Spec.Selector)})
 	}
 	return all, nil
+}
+
+// InstalledVersion names the images of the cluster's package server, which is the one part of an OLM
+// that can be found whatever its implementation. It is "" if there is none.
+func (c *Cluster) InstalledVersion(ctx context.Context) string {
+	var api apiregistrationv1.APIService
+	if err := c.objects.Get(ctx, client.ObjectKey{Name: packagesAPI}, &api); err != nil || api.Spec.Service == nil {
+		return ""
+	}
+	service, err := c.client.CoreV1().Services(api.Spec.Service.Namespace).Get(ctx, api.Spec.Service.Name, metav1.GetOptions{})
+	if err != nil || len(service.Spec.Selector) == 0 {
+		return ""
+	}
+	pods, err := c.client.CoreV1().Pods(service.Namespace).
+		List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(service.Spec.Selector)})
+	if err != nil {
+		return ""
+	}
+	images := sets.New[string]()
+	for _, pod := range pods.Items {
+		images.Insert(pod.Spec.Containers[0].Image)
+	}
+	return strings.Join(sets.List(images), ", ")
 }
 
 // Logs returns the last lines of every container of the pods. A log that cannot be read says why.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,8 @@ import (
 
 // packagesAPI is the APIService of an OLM's package server.
 const packagesAPI = "v1.packages.operators.coreos.com"
+
+const preflightTimeout = 2 * time.Minute
 
 // olmKinds are the kinds through which people use an OLM.
 var olmKinds = []schema.GroupVersionKind{
@@ -43,6 +46,8 @@ type Needs struct {
 
 // Preflight changes nothing, and returns an error that lists all that the cluster lacks.
 func (c *Cluster) Preflight(ctx context.Context, needs Needs) error {
+	ctx, cancel := context.WithTimeout(ctx, preflightTimeout)
+	defer cancel()
 	checks := []func(context.Context, Needs) ([]string, error){c.missingRights, c.missingNodes, c.missingOLM}
 	if needs.NoOLM {
 		checks[len(checks)-1] = c.otherOLM

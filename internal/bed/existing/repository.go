@@ -58,7 +58,7 @@ func (r *Repository) Publish(ctx context.Context, repositoryAndTag string, image
 		return err
 	}
 	if err := r.pusher.Push(ctx, tag, image); err != nil {
-		return fmt.Errorf("pushing %s: %w", tag, err)
+		return cluster.HarnessError{Err: fmt.Errorf("pushing %s: %w", tag, err)}
 	}
 	return nil
 }

@@ -24,18 +24,26 @@ var neededRights = []struct{ verbs, resources string }{
 	{"list watch delete", "validatingwebhookconfigurations.admissionregistration.k8s.io"},
 	{"list watch delete", "mutatingwebhookconfigurations.admissionregistration.k8s.io"},
 	{"list watch delete", "networkpolicies.networking.k8s.io poddisruptionbudgets.policy priorityclasses.scheduling.k8s.io"},
-	{"list", "nodes endpointslices.discovery.k8s.io"},
-	{"patch", "pods/status"},
-	{"create", "pods/portforward"},
+	{"get create patch delete", "olmconfigs.operators.coreos.com"},
+	{"get list", "packagemanifests.packages.operators.coreos.com"},
+	// Each scenario's own kinds have a group of their own, so only a wildcard can cover them.
+	{"get create", "widgets.example.test"},
+	{"list", "nodes endpointslices.discovery.k8s.io events"},
+	{"patch", "pods/status catalogsources.operators.coreos.com/status subscriptions.operators.coreos.com/status"},
+	{"create", "pods/portforward subjectaccessreviews.authorization.k8s.io"},
 }
 
 func (c *Cluster) missingRights(ctx context.Context, _ Needs) ([]string, error) {
-	if administrator, err := c.may(ctx, "*", "*.*"); administrator || err != nil {
+	administrator, err := c.may(ctx, "*", "*.*")
+	if err != nil {
 		return nil, err
 	}
 	var problems []string
 	for _, right := range neededRights {
 		for resource := range strings.FieldsSeq(right.resources) {
+			if administrator && !strings.Contains(resource, "/") {
+				continue // Another authorizer may still keep administrators from tunnels and the like.
+			}
 			var denied []string
 			for verb := range strings.FieldsSeq(right.verbs) {
 				allowed, err := c.may(ctx, verb, resource)

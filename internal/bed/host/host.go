@@ -11,10 +11,13 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/olmconform/olmconform/internal/bed/fault"
 	"github.com/olmconform/olmconform/internal/bed/process"
 	"github.com/olmconform/olmconform/internal/bed/sandbox"
 	"github.com/olmconform/olmconform/internal/bed/target"
+	"github.com/olmconform/olmconform/internal/version"
 )
 
 // A process that may restart on success is taken for dead if it does so this often.
@@ -42,6 +45,15 @@ type Host struct {
 	stopped bool
 	// ended is set by Stop, after which the target never starts again.
 	ended bool
+}
+
+// Version is what Go recorded of the build in the target's programs, if anything.
+func (h *Host) Version() string {
+	versions := sets.New[string]()
+	for _, program := range h.programs {
+		versions.Insert(version.OfProgram(program.Command[0]))
+	}
+	return strings.Join(sets.List(versions.Delete("")), ", ")
 }
 
 // Kill ends the target's processes with SIGKILL. They stay down until Start.

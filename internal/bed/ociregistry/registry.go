@@ -68,7 +68,7 @@ func (r *Registry) Publish(ctx context.Context, repositoryAndTag string, image v
 		return err
 	}
 	if err := remote.Write(reference, image, r.options(ctx, &authn.Basic{Username: username, Password: r.password})...); err != nil {
-		return fmt.Errorf("publishing %s: %w", reference, err)
+		return cluster.HarnessError{Err: fmt.Errorf("publishing %s: %w", reference, err)}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -23,17 +24,51 @@ const maxFileSize = 1 << 20
 func Load(nameOrPath string) (*Spec, error) {
 	switch nameOrPath {
 	case Reference, None, Installed:
-		data, err := targets.BuiltIn.ReadFile(nameOrPath + ".yaml")
-		if err != nil {
-			return nil, err
-		}
-		return parse("target "+nameOrPath, data)
+		return loadBuiltIn(nameOrPath)
 	}
-
-	file, err := os.Open(nameOrPath)
+	spec, err := loadFile(nameOrPath, defaults())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("target %q is not %s, %s or %s, and there is no such file", nameOrPath, Reference, None, Installed)
 	} else if err != nil {
+		return nil, err
+	}
+	e := expander{problems: problems{spec: spec}}
+	spec.Version, _ = e.text(At{"version"}, spec.Version)
+	return spec, errors.Join(e.all...)
+}
+
+// AddKnownFailures adds Upstream's, or those in a file. That is a target file, which need have no
+// other key. A scenario that is already listed keeps its entry.
+func (s *Spec) AddKnownFailures(nameOrPath string) (err error) {
+	other := new(defaults())
+	other.Name = nameOrPath
+	if nameOrPath == Upstream {
+		other, err = loadBuiltIn(Upstream)
+	} else {
+		other, err = loadFile(nameOrPath, *other)
+	}
+	if err != nil {
+		return err
+	}
+	for _, entry := range other.KnownFailures {
+		if !slices.ContainsFunc(s.KnownFailures, func(listed KnownFailure) bool { return listed.Scenario == entry.Scenario }) {
+			s.KnownFailures = append(s.KnownFailures, entry)
+		}
+	}
+	return nil
+}
+
+func loadBuiltIn(name string) (*Spec, error) {
+	data, err := targets.BuiltIn.ReadFile(name + ".yaml")
+	if err != nil {
+		return nil, err
+	}
+	return parse("target "+name, data, defaults())
+}
+
+func loadFile(path string, spec Spec) (*Spec, error) {
+	file, err := os.Open(path)
+	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
@@ -42,14 +77,10 @@ func Load(nameOrPath string) (*Spec, error) {
 		return nil, err
 	}
 	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s: a target file may hold at most 1 MiB", nameOrPath)
+		return nil, fmt.Errorf("%s: a target file may hold at most 1 MiB", path)
 	}
-	spec, err := parse(nameOrPath, data)
-	if err != nil {
-		return nil, err
-	}
-	spec.Path = nameOrPath
-	return spec, nil
+	spec.Path = path
+	return parse(path, data, spec)
 }
 
 // Resolve returns the absolute form of a path that the target file gives relative to itself.
@@ -60,12 +91,12 @@ func (s *Spec) Resolve(path string) (string, error) {
 	return filepath.Abs(filepath.Join(filepath.Dir(s.Path), path))
 }
 
-func parse(file string, data []byte) (*Spec, error) {
+// parse overrides spec key by key.
+func parse(file string, data []byte, spec Spec) (*Spec, error) {
 	root, err := onlyDocument(file, data)
 	if err != nil {
 		return nil, err
 	}
-	spec := defaults()
 	spec.source = source{file: file, root: root}
 
 	// Only a decoder can refuse unknown keys, and only a node knows lines, hence the second pass.
@@ -77,7 +108,7 @@ func parse(file string, data []byte) (*Spec, error) {
 	for i := range spec.KnownFailures {
 		known := &spec.KnownFailures[i]
 		known.Scenario = strings.TrimPrefix(known.Scenario, "@")
-		known.Line = spec.source.line("knownFailures", i)
+		known.Location = fmt.Sprintf("%s:%d", file, spec.source.line("knownFailures", i))
 	}
 	for i, profile := range spec.Profiles {
 		spec.Profiles[i] = strings.TrimPrefix(profile, "@")

@@ -50,7 +50,7 @@ func TestLoadReadsFilesHoweverTheyWereSaved(t *testing.T) {
 			require.Equal(t, []string{"core", "extended"}, spec.Profiles)
 			require.Equal(t, Timers{InstallTimeout: 90 * time.Second, RetryWindow: time.Minute}, spec.Timers)
 			require.Equal(t, []string{"sh", "1.10", "true"}, spec.Host.Processes[0].Command)
-			known := KnownFailure{Scenario: "stale-catalog", Reason: "It polls.", Evidence: "poll.go", Line: 14}
+			known := KnownFailure{Scenario: "stale-catalog", Reason: "It polls.", Evidence: "poll.go", Location: spec.Path + ":14"}
 			require.Equal(t, []KnownFailure{known}, spec.KnownFailures)
 		})
 	}

@@ -13,9 +13,14 @@ const (
 	Installed = "installed"
 )
 
+// Upstream names the known failures of upstream OLM, which need no file either.
+const Upstream = "upstream"
+
 // Spec is the content of a target file.
 type Spec struct {
-	Name                   string `yaml:"name"`
+	Name string `yaml:"name"`
+	// Version goes into reports, in place of what the target's programs or images tell of it.
+	Version                string `yaml:"version"`
 	GlobalCatalogNamespace string `yaml:"globalCatalogNamespace"`
 	// Profiles are those that the implementation claims, without the "@".
 	Profiles []string `yaml:"profiles"`
@@ -50,8 +55,8 @@ type KnownFailure struct {
 	Evidence string `yaml:"evidence"`
 	// Intermittent says that the fault hangs on a race, so that a pass does not show it to be mended.
 	Intermittent bool `yaml:"intermittent"`
-	// Line is where the entry starts in the target file.
-	Line int `yaml:"-"`
+	// Location is the "file:line" at which the entry starts.
+	Location string `yaml:"-"`
 }
 
 // Host describes an implementation that runs as processes on this machine.

@@ -20,6 +20,7 @@ const (
 // deploy runs the target inside a real cluster, and returns once it is ready.
 func (b *Bed) deploy(ctx context.Context, c *existing.Cluster, plan deploy.Plan, options Options) error {
 	fmt.Fprintf(options.Progress, "Deploying %s\n", b.Target.Name)
+	b.TargetVersion = plan.Version
 	published := map[string]string{}
 	for _, image := range plan.Images {
 		name, err := image.RepositoryAndTag()

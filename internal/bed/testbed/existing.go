@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/olmconform/olmconform/fixtures/images"
 	"github.com/olmconform/olmconform/internal/bed/cluster"
@@ -11,6 +12,8 @@ import (
 	"github.com/olmconform/olmconform/internal/bed/existing"
 	"github.com/olmconform/olmconform/internal/bed/target"
 )
+
+const uninstallTimeout = 10 * time.Minute
 
 const orJudgeTheirs = "to judge the OLM that the cluster has, use --target installed"
 
@@ -55,6 +58,7 @@ func (b *Bed) startExisting(ctx context.Context, options Options) error {
 	}
 	b.Cluster = c
 	if !needs.NoOLM {
+		b.TargetVersion = c.InstalledVersion(ctx)
 		return nil
 	}
 
@@ -65,6 +69,8 @@ func (b *Bed) startExisting(ctx context.Context, options Options) error {
 			return nil
 		}
 		fmt.Fprintf(options.Progress, "Removing %s\n", b.Target.Name)
+		ctx, cancel := context.WithTimeout(ctx, uninstallTimeout)
+		defer cancel()
 		return c.Uninstall(ctx, options.RunID, io.Discard)
 	})
 	return b.deploy(ctx, c, plan, options)

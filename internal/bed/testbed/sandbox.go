@@ -61,6 +61,7 @@ func (b *Bed) startHost(ctx context.Context, box *sandbox.Sandbox, progress io.W
 	if err := b.Host.Prepare(ctx); err != nil {
 		return err
 	}
+	b.TargetVersion = b.Host.Version()
 	if err := b.Host.Start(); err != nil {
 		return err
 	}

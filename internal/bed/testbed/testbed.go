@@ -58,6 +58,8 @@ type Bed struct {
 	Cluster cluster.Cluster
 	Images  images.Builder
 	Target  *target.Spec
+	// TargetVersion is what the target's programs or images tell of its version. It may be empty.
+	TargetVersion string
 	// Host is nil unless the target runs as processes beside the sandbox.
 	Host *host.Host
 

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -15,7 +16,12 @@ const absentCell = "-"
 
 // Comparison sets reports side by side, one column each.
 type Comparison struct {
-	tables []table
+	// Worse lists what has got worse between the first report and the last.
+	Worse []report.Regression
+
+	reports         []*report.Report
+	bugs, scenarios table
+	tables          []table
 }
 
 // Compare sets the profiles, areas and founding bugs of reports side by side, then the other bugs and
@@ -37,16 +43,23 @@ func Compare(reports []*report.Report, all bool) Comparison {
 	differing := func(key string, cells []string) bool {
 		return all || report.IsFounding(key) || len(slices.Compact(slices.Clone(cells))) > 1
 	}
+	bugs := section("Bugs", "Bug", differing, bugFacts)
 	scenarios := section("Scenarios", "Scenario", differing, scenarioFacts)
 	if !all {
 		scenarios.title, scenarios.header[0] = "Scenarios that differ", "Scenario that differs"
 	}
-	return Comparison{[]table{
+	worse := report.Regressions(reports[0], reports[len(reports)-1])
+	regressions := table{title: "Got worse", header: []string{"Got worse", labels[0], labels[len(labels)-1]}}
+	for _, r := range worse {
+		regressions.add(r.ID, cmp.Or(r.Before.Words(), absentCell), cmp.Or(r.After.Words(), absentCell))
+	}
+	return Comparison{Worse: worse, reports: reports, bugs: bugs, scenarios: scenarios, tables: []table{
 		section("Runs", "Run", every, runFacts),
 		section("Profiles", "Profile", every, profileFacts),
 		section("Areas", "Area", every, areaFacts),
-		section("Bugs", "Bug", differing, bugFacts),
+		bugs,
 		scenarios,
+		regressions,
 	}}
 }
 
@@ -62,6 +75,42 @@ func (c Comparison) PrintMarkdown(w io.Writer) {
 	for _, t := range c.tables {
 		t.printMarkdown(w)
 	}
+}
+
+// PrintJSON prints the comparison for programs. A row has a value for each report, or null.
+func (c Comparison) PrintJSON(w io.Writer) error {
+	type run struct {
+		SuiteVersion string           `json:"suiteVersion,omitempty"`
+		Target       report.Target    `json:"target"`
+		Cluster      report.Cluster   `json:"cluster"`
+		Summary      report.Summary   `json:"summary"`
+		Profiles     []report.Profile `json:"profiles,omitempty"`
+	}
+	comparison := struct {
+		Runs      []run                `json:"runs"`
+		Bugs      map[string][]*string `json:"bugs"`
+		Scenarios map[string][]*string `json:"scenarios"`
+		Worse     []report.Regression  `json:"worse"`
+	}{Bugs: c.bugs.byFirstCell(), Scenarios: c.scenarios.byFirstCell(), Worse: append([]report.Regression{}, c.Worse...)}
+	for _, r := range c.reports {
+		comparison.Runs = append(comparison.Runs, run{r.SuiteVersion, r.Target, r.Cluster, r.Summary, r.Profiles})
+	}
+	return printJSON(w, comparison)
+}
+
+// byFirstCell spells statuses and verdicts as report.json does.
+func (t table) byFirstCell() map[string][]*string {
+	rows := map[string][]*string{}
+	for _, row := range t.rows {
+		for _, cell := range row[1:] {
+			var value *string
+			if cell != absentCell {
+				value = new(strings.ReplaceAll(cell, " ", "-"))
+			}
+			rows[row[0]] = append(rows[row[0]], value)
+		}
+	}
+	return rows
 }
 
 // align returns the labels that any report has, in the order first seen, and a cell for each report.
@@ -110,7 +159,7 @@ func profileFacts(r *report.Report) (facts []Fact) {
 }
 
 func areaFacts(r *report.Report) (facts []Fact) {
-	for _, area := range areas(r) {
+	for _, area := range slices.SortedFunc(slices.Values(areas(r)), func(a, b area) int { return strings.Compare(a.Name, b.Name) }) {
 		sum := area.Summary()
 		text := fmt.Sprintf("%d/%d", sum.Passed, sum.Total())
 		if exceptions := sum.Exceptions(); exceptions != nil {
@@ -122,17 +171,14 @@ func areaFacts(r *report.Report) (facts []Fact) {
 }
 
 func bugFacts(r *report.Report) (facts []Fact) {
-	for _, bug := range shownBugs(r) {
+	for _, bug := range r.Bugs {
 		facts = append(facts, Fact{bug.ID, bug.Verdict.Words()})
 	}
 	return facts
 }
 
 func scenarioFacts(r *report.Report) (facts []Fact) {
-	statuses := map[string]report.Status{}
-	for _, s := range r.Scenarios {
-		statuses[s.ID] = s.Status
-	}
+	statuses := r.Statuses()
 	for _, id := range slices.Sorted(maps.Keys(statuses)) {
 		facts = append(facts, Fact{id, statuses[id].Words()})
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -35,8 +36,28 @@ func Write(dir string, r *report.Report) error {
 	return errors.Join(errs...)
 }
 
-func writeJSON(w io.Writer, r *report.Report) error {
+// Remove takes an earlier run's reports, and the evidence that they name, out of dir.
+func Remove(dir string) error {
+	var errs []error
+	if earlier, err := report.Read(filepath.Join(dir, report.FileName)); err == nil {
+		for _, s := range earlier.Scenarios {
+			if s.HasEvidence() {
+				errs = append(errs, os.RemoveAll(filepath.Join(dir, s.Evidence)))
+			}
+		}
+	}
+	for name := range formats {
+		if err := os.Remove(filepath.Join(dir, name)); !errors.Is(err, fs.ErrNotExist) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func writeJSON(w io.Writer, r *report.Report) error { return printJSON(w, r) }
+
+func printJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	return encoder.Encode(value)
 }

@@ -2,10 +2,14 @@ package render_test
 
 import (
 	"encoding/xml"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -39,7 +43,7 @@ func sample() *report.Report {
 			{ID: "skipped", Name: "Skipped", Area: "groups", Status: report.Skipped, Reason: markup},
 		},
 	}
-	r.Judge(r.Scenarios)
+	r.Judge(report.Scope{Scenarios: r.Scenarios, Specification: true})
 	return r
 }
 
@@ -81,6 +85,35 @@ func TestJUnitFailsExactlyWhatFailsTheRun(t *testing.T) {
 	assert.Equal(t, []int{5, 2, 2, 2, 2}, []int{parsed.Tests, parsed.Failures, len(parsed.Failed), parsed.Skips, len(parsed.Skipped)})
 	assert.Contains(t, parsed.Failed[0].Message, "it upgrades: wanted v2; last seen v1 </script>")
 	assert.Equal(t, "known failure: traced", parsed.Skipped[0].Message)
+
+	r := sample()
+	r.Scenarios[0].UnexpectedPass, r.Scenarios[0].Reason, r.Scenarios[4].HarnessFailed = true, "it now passes", true
+	text := written(t, r, "junit.xml")
+	assert.Contains(t, text, `tests="5" failures="3" errors="1" skipped="1"`)
+	assert.Contains(t, text, `<failure message="it now passes"`)
+	assert.Contains(t, text, `<error message=`)
+}
+
+func TestFailuresComeFirst(t *testing.T) {
+	r := sample()
+	slices.Reverse(r.Scenarios)
+	var printed strings.Builder
+	render.Print(&printed, r)
+	assert.Regexp(t, `(?s)^FLAKY: .*\nFAILED: .*\nskipped: `, printed.String())
+	assert.Equal(t, "## Failures", regexp.MustCompile(`## \w+`).FindString(written(t, r, "summary.md")))
+	assert.Equal(t, "<h2>Failures", regexp.MustCompile(`<h2>\w+`).FindString(written(t, r, "report.html")))
+}
+
+func TestRemoveTakesOnlyWhatARunWrote(t *testing.T) {
+	dir, r := t.TempDir(), sample()
+	r.Scenarios[0].Evidence, r.Scenarios[1].Evidence = "failures/../mine", "failures/bad-2"
+	require.NoError(t, render.Write(dir, r))
+	require.NoError(t, os.CopyFS(dir, fstest.MapFS{"failures/bad-2/events.txt": {}, "failures/notes": {}, "mine/notes": {}}))
+	require.NoError(t, render.Remove(dir))
+	require.NoError(t, render.Remove(filepath.Join(dir, "absent")))
+	top, _ := fs.Glob(os.DirFS(dir), "*")
+	below, _ := fs.Glob(os.DirFS(dir), "*/*")
+	assert.Equal(t, []string{"failures", "mine", "failures/notes", "mine/notes"}, append(top, below...))
 }
 
 func TestMarkupStaysText(t *testing.T) {
@@ -122,7 +155,7 @@ func TestCompare(t *testing.T) {
 	all := fixed.Scenarios
 	fixed.Target.Name, fixed.Scenarios = "fixed|", all[:4]
 	fixed.Scenarios[1].Status = report.Passed
-	fixed.Judge(all)
+	fixed.Judge(report.Scope{Scenarios: all, Specification: true})
 
 	var markdown, text strings.Builder
 	render.Compare([]*report.Report{sample(), fixed}, false).PrintMarkdown(&markdown)

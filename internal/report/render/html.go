@@ -14,6 +14,7 @@ import (
 
 	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/report/plain"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 var (
@@ -68,7 +69,7 @@ func writeHTML(w io.Writer, r *report.Report) error {
 		Style: template.CSS(pageStyle), Script: template.JS(script), ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
 	p.Headline, p.Tone = headline(r)
-	for _, bug := range shownBugs(r) {
+	for _, bug := range r.Bugs {
 		if bug.Founding {
 			p.Founding = append(p.Founding, bug)
 		} else {
@@ -80,9 +81,13 @@ func writeHTML(w io.Writer, r *report.Report) error {
 
 // headline returns the page's verdict and the CSS class that goes with it.
 func headline(r *report.Report) (text, tone string) {
-	core := slices.IndexFunc(r.Profiles, func(p report.Profile) bool { return p.Name == "core" })
+	core := slices.IndexFunc(r.Profiles, func(p report.Profile) bool { return p.Name == scenario.Core })
 	failed := r.Summary.Failed + r.Summary.Flaky
 	switch {
+	case r.Error != "":
+		return "The run broke down", "failed"
+	case failed == 0 && len(r.Failures()) > 0:
+		return plain.Count(len(r.Failures()), "known failure") + " passed", "flaky"
 	case core >= 0 && r.Profiles[core].Conformant && failed > 0:
 		return "Conforms to core; " + plain.Count(failed, "other scenario") + " failed", "flaky"
 	case core >= 0 && r.Profiles[core].Conformant:

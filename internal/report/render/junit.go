@@ -39,6 +39,7 @@ type junitCase struct {
 	ClassName string        `xml:"classname,attr"`
 	Time      string        `xml:"time,attr"`
 	Failure   *junitOutcome `xml:"failure"`
+	Error     *junitOutcome `xml:"error"`
 	Skipped   *junitOutcome `xml:"skipped"`
 	Output    string        `xml:"system-out,omitempty"`
 }
@@ -72,14 +73,20 @@ func writeJUnit(w io.Writer, r *report.Report) error {
 }
 
 func countForJUnit(scenarios []report.Scenario) junitCounts {
-	sum, seconds := report.Summarize(scenarios), 0.0
+	counts, seconds := junitCounts{Tests: len(scenarios)}, 0.0
 	for _, s := range scenarios {
 		seconds += s.Seconds
+		switch {
+		case s.FailsRun():
+			counts.Failures++
+		case s.HarnessFailed:
+			counts.Errors++
+		case s.Status != report.Passed:
+			counts.Skipped++
+		}
 	}
-	return junitCounts{
-		Tests: sum.Total(), Failures: sum.Failed + sum.Flaky, Skipped: sum.Skipped + sum.KnownFailures,
-		Time: junitTime(seconds),
-	}
+	counts.Time = junitTime(seconds)
+	return counts
 }
 
 func caseForJUnit(area string, s report.Scenario) junitCase {
@@ -87,15 +94,17 @@ func caseForJUnit(area string, s report.Scenario) junitCase {
 	c := junitCase{Name: s.Name + " [" + s.ID + "]", ClassName: area, Time: junitTime(s.Seconds)}
 	var details strings.Builder
 	PrintFailure(&details, s)
-	switch s.Status {
-	case report.Failed, report.Flaky:
+	switch {
+	case s.FailsRun():
 		c.Failure = &junitOutcome{Message: s.Headline(), Type: string(s.Status), Text: details.String()}
-	case report.KnownFailure:
+	case s.HarnessFailed:
+		c.Error = &junitOutcome{Message: s.Reason}
+	case s.Status == report.KnownFailure:
 		c.Skipped = &junitOutcome{Message: "known failure: " + cmp.Or(s.Reason, s.Headline())}
 		c.Output = details.String()
-	case report.Skipped:
+	case s.Status == report.Skipped:
 		c.Skipped = &junitOutcome{Message: s.Reason}
-	case report.Passed:
+	default:
 		c.Output = strings.Join(s.Warnings, "\n")
 	}
 	return c

@@ -22,7 +22,7 @@ func writeMarkdown(w io.Writer, r *report.Report) error {
 		profiles.add(p.Name, p.Standing(), p.Detail())
 	}
 	bugs := table{title: "Bugs", header: []string{"Bug", "Verdict", "Evidence"}, links: map[string]string{}}
-	for _, bug := range shownBugs(r) {
+	for _, bug := range r.Bugs {
 		if bug.Founding || bug.Verdict == report.Present {
 			bugs.add(bug.ID, bug.Verdict.Words(), bug.Detail())
 			bugs.links[bug.ID] = report.BugURL(bug.ID)
@@ -32,37 +32,33 @@ func writeMarkdown(w io.Writer, r *report.Report) error {
 	for _, area := range areas(r) {
 		byArea.add(area.Name, area.Summary().String())
 	}
-	exceptions := table{title: "Not passed", header: []string{"Scenario", "Status", "Why"}}
+	exceptions := table{title: "Known failures and skips", header: []string{"Scenario", "Status", "Why"}}
 	warnings := table{title: "Warnings", header: []string{"Scenario", "Warning"}}
-	var failures []report.Scenario
+	failures := table{title: "Failures", header: exceptions.header}
 	for _, s := range r.Scenarios {
-		if s.Status == report.Failed || s.Status == report.Flaky {
-			failures = append(failures, s)
-		}
-		if s.Status == report.KnownFailure {
+		switch {
+		case s.FailsRun():
+			failures.add(s.Name, s.Status.Words(), s.Headline())
+		case s.Status != report.Passed:
 			exceptions.add(s.Name, s.Status.Words(), cmp.Or(s.Reason, s.Headline()))
-		} else if s.Status != report.Passed {
-			exceptions.add(s.Name, s.Status.Words(), s.Headline())
 		}
 		for _, warning := range s.Warnings {
 			warnings.add(s.Name, warning)
 		}
 	}
+	failures.printMarkdown(w)
+	printFailureBlocks(w, r.Failures())
 	for _, t := range []table{profiles, bugs, byArea, exceptions, warnings} {
 		t.printMarkdown(w)
 	}
-	printFailureBlocks(w, failures)
 	return nil
 }
 
 // printFailureBlocks prints indented code blocks, which unlike fenced ones no text can close.
 func printFailureBlocks(w io.Writer, failures []report.Scenario) {
-	if len(failures) > 0 {
-		fmt.Fprint(w, "## Failures\n\n")
-	}
 	for i, s := range failures {
 		if i == detailedFailures {
-			fmt.Fprintf(w, "report.html has the other %d.\n", len(failures)-i)
+			fmt.Fprintf(w, "report.html has the other %d.\n\n", len(failures)-i)
 			return
 		}
 		var details strings.Builder
@@ -72,12 +68,4 @@ func printFailureBlocks(w io.Writer, failures []report.Scenario) {
 		}
 		fmt.Fprintln(w)
 	}
-}
-
-// shownBugs leaves the bugs out of a check, which judges a bundle and not an implementation.
-func shownBugs(r *report.Report) []report.Bug {
-	if r.Subject != "" {
-		return nil
-	}
-	return r.Bugs
 }

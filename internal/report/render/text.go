@@ -19,13 +19,28 @@ func printSummary(w io.Writer, r *report.Report) {
 		plain.Count(r.Summary.Total(), "scenario"), r.Seconds, r.Summary, plain.Line(r.Target.Name), plain.Line(r.Cluster.Kind))
 }
 
-// PrintVerdicts prints the summary, the profiles, and last a line for each founding bug. A check
-// judges no implementation, and gets the summary alone.
-func PrintVerdicts(w io.Writer, r *report.Report) {
-	printSummary(w, r)
-	if r.Subject != "" {
-		return
+// Print prints the failures, then whatever else did not simply pass, and the verdicts.
+func Print(w io.Writer, r *report.Report) {
+	for _, s := range r.Failures() {
+		PrintFailure(w, s)
 	}
+	for _, s := range r.Scenarios {
+		if s.FailsRun() {
+			continue
+		}
+		if s.Status != report.Passed {
+			fmt.Fprintln(w, plain.Line(fmt.Sprintf("%s: %s: %s", s.Status, s.ID, s.Reason)))
+		}
+		for _, warning := range s.Warnings {
+			fmt.Fprintln(w, plain.Line(fmt.Sprintf("warning: %s: %s", s.ID, warning)))
+		}
+	}
+	printSummary(w, r)
+	printVerdicts(w, r)
+}
+
+// printVerdicts prints the profiles, and last a line for each founding bug.
+func printVerdicts(w io.Writer, r *report.Report) {
 	table := newTable(w)
 	if len(r.Profiles) > 0 {
 		fmt.Fprintln(table, "\nProfiles:")
@@ -46,7 +61,9 @@ func PrintVerdicts(w io.Writer, r *report.Report) {
 	if len(others[report.Present]) > 0 {
 		fmt.Fprintf(table, "  present: %s\n", strings.Join(others[report.Present], ", "))
 	}
-	fmt.Fprintln(table, "\nFounding bugs:")
+	if slices.ContainsFunc(r.Bugs, func(bug report.Bug) bool { return bug.Founding }) {
+		fmt.Fprintln(table, "\nFounding bugs:")
+	}
 	for _, bug := range r.Bugs {
 		if bug.Founding {
 			fmt.Fprintf(table, "  %s\t%s\t%s (%s)\n", bug.ID, bug.Verdict.Words(), bug.Title, bug.Detail())
@@ -115,8 +132,11 @@ func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 
 // conditions returns the circumstances of the run.
 func conditions(r *report.Report) []Fact {
 	facts := []Fact{
-		{"Checked", r.Subject}, {"Target", r.Target.Name}, {"Cluster", r.Cluster.Kind},
-		{"Kubernetes", r.Cluster.KubernetesVersion}, {"Suite", r.SuiteVersion},
+		{"Error", r.Error}, {"Checked", r.Subject}, {"Target", r.Target.Name}, {"Target's version", r.Target.Version},
+		{"Cluster", r.Cluster.Kind}, {"Kubernetes", r.Cluster.KubernetesVersion}, {"Suite", r.SuiteVersion},
+	}
+	if r.Shard != nil {
+		facts = append(facts, Fact{"Part", fmt.Sprintf("%d/%d", r.Shard.Index, r.Shard.Count)})
 	}
 	if !r.Started.IsZero() {
 		started := r.Started.UTC().Format("2006-01-02 15:04 UTC")

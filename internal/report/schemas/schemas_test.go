@@ -97,7 +97,7 @@ func TestWrittenReportsFitTheirSchema(t *testing.T) {
 			{ID: "a", Status: status, Tags: []string{"@core"}, Steps: []report.Step{{}}, Timeline: []report.Change{{}}},
 			{ID: "untagged", Status: report.Passed},
 		}}
-		r.Judge(r.Scenarios)
+		r.Judge(report.Scope{Scenarios: r.Scenarios, Specification: true})
 		dir := t.TempDir()
 		require.NoError(t, render.Write(dir, &r))
 		err := validate(t, reportSchema, filepath.Join(dir, "report.json"))

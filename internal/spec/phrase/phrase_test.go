@@ -43,3 +43,15 @@ func TestNearest(t *testing.T) {
 		}
 	}
 }
+
+func TestMisspelt(t *testing.T) {
+	known := []string{"Rule", "Failed", "Installed", "Installing", "ResolutionFailed"}
+	for text, want := range map[string]string{
+		"Failed": "", "failed": "Failed", "Faild": "Failed", "Fialed": "Failed", "Failled": "Failed", "Fault": "", "": "",
+		"rule": "Rule", "Role": "", "Instaling": "Installing", "ResolutonFaild": "ResolutionFailed", "Resolution": "",
+	} {
+		if got := Misspelt(text, known); got != want {
+			t.Errorf("Misspelt(%q) = %q, want %q", text, got, want)
+		}
+	}
+}

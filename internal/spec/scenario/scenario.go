@@ -14,8 +14,11 @@ const (
 	Slow      = "@slow"
 )
 
+// Core is the profile that conformance needs.
+const Core = "core"
+
 // Profiles lists the profiles, from the one that conformance needs to the one that it never does.
-var Profiles = []string{"core", "extended", "compat", "beyond"}
+var Profiles = []string{Core, "extended", "compat", "beyond"}
 
 // Scenario is one runnable scenario: an outline's row has been filled in, and backgrounds prepended.
 type Scenario struct {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
@@ -74,7 +75,7 @@ func (o *Observer) record(before, item any, deleted bool) {
 			// A watch that had to list again reports a replacement as one update.
 			journal.Record(typed(previous), true)
 		}
-		if strings.Contains(text, token) || journal.knows(object) {
+		if strings.Contains(text, token) && !IsOthersCopy(object, token) || journal.knows(object) {
 			journal.Record(decoded(), deleted)
 		}
 	}
@@ -83,6 +84,13 @@ func (o *Observer) record(before, item any, deleted bool) {
 // Mentions reports whether the object's name, namespace or labels hold the token.
 func Mentions(object client.Object, token string) bool {
 	return strings.Contains(identifyingText(object), token)
+}
+
+// IsOthersCopy reports whether the object is a copy of a CSV whose namespace lacks the token. An operator
+// for all namespaces has one in each, which OLM keeps there for as long as the namespace lasts.
+func IsOthersCopy(object client.Object, token string) bool {
+	origin := object.GetLabels()[v1alpha1.CopiedLabelKey]
+	return origin != "" && !strings.Contains(origin, token)
 }
 
 func identifyingText(object client.Object) string {
