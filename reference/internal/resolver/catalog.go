@@ -11,17 +11,26 @@ import (
 	"github.com/blang/semver/v4"
 	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/olmconform/olmconform/reference/internal/lists"
+	"k8s.io/utils/lru"
 )
+
+// rememberedScans is for how many requirements a catalog keeps the result of testing every operator.
+const rememberedScans = 1024
 
 // Catalog is a catalog's content, indexed once for every namespace that resolves against it.
 type Catalog struct {
-	// channels is in the order of preference: default channels first, then by package and name.
-	channels  []*channel
+	packages map[string]*registryapi.Package
+	// index fills the fields below when a resolution first needs them.
+	index func()
+
+	// byPackage has each package's default channel first, and the others by name.
 	byPackage map[string][]*channel
-	// providers remembers the operators that match a requirement, by its text.
-	providers sync.Map
+	// offered is in the order of preference: default channels first, then by package and channel, each from its head.
+	offered []*Operator
+	// byKey divides offered by the keys of requirements.
+	byKey map[string][]*Operator
+	// scans has the providers of requirements without a key, by their text.
+	scans *lru.Cache
 }
 
 type channel struct {
@@ -34,27 +43,44 @@ type channel struct {
 	err error
 }
 
-// NewCatalog indexes what a registry serves. Both maps are by package name.
+// NewCatalog takes what a registry serves. Both maps are by package name, and packages may lack some.
 func NewCatalog(packages map[string]*registryapi.Package, bundles map[string][]*registryapi.Bundle) *Catalog {
-	c := &Catalog{byPackage: map[string][]*channel{}}
+	c := &Catalog{packages: packages, byPackage: map[string][]*channel{}, byKey: map[string][]*Operator{}, scans: lru.New(rememberedScans)}
+	c.index = sync.OnceFunc(func() {
+		for _, ch := range c.channelsOf(bundles) {
+			c.byPackage[ch.pkg] = append(c.byPackage[ch.pkg], ch)
+			c.offered = append(c.offered, ch.chain...)
+		}
+		for _, g := range groupBy(c.offered, keysOf) {
+			c.byKey[g.key] = g.members
+		}
+	})
+	return c
+}
+
+func (c *Catalog) channelsOf(bundles map[string][]*registryapi.Bundle) []*channel {
+	var channels []*channel
 	for pkg, entries := range bundles {
 		byChannel := map[string][]*Operator{}
 		for _, bundle := range entries {
 			byChannel[bundle.ChannelName] = append(byChannel[bundle.ChannelName], fromBundle(bundle, c))
 		}
 		for name, operators := range byChannel {
-			ch := &channel{pkg: pkg, name: name, isDefault: name == packages[pkg].GetDefaultChannelName(), entries: operators}
+			// Any channel of a package that is not described may be its default, so none gives way to another package.
+			isDefault := !c.isDescribed(pkg) || name == c.packages[pkg].GetDefaultChannelName()
+			ch := &channel{pkg: pkg, name: name, isDefault: isDefault, entries: operators}
 			ch.chain, ch.err = chainOf(operators)
-			c.channels = append(c.channels, ch)
+			channels = append(channels, ch)
 		}
 	}
-	slices.SortFunc(c.channels, func(a, b *channel) int {
+	slices.SortFunc(channels, func(a, b *channel) int {
 		return cmp.Or(trueFirst(a.isDefault, b.isDefault), cmp.Compare(a.pkg, b.pkg), cmp.Compare(a.name, b.name))
 	})
-	for _, ch := range c.channels {
-		c.byPackage[ch.pkg] = append(c.byPackage[ch.pkg], ch)
-	}
-	return c
+	return channels
+}
+
+func (c *Catalog) isDescribed(pkg string) bool {
+	return c.packages[pkg] != nil
 }
 
 // chainOf orders a channel's entries from its head, which nothing replaces or skips.
@@ -94,22 +120,45 @@ func (ch *channel) upgradesOf(current *Operator) []*Operator {
 		if o.Name == current.Name {
 			break // However wide a skipRange is, it never leads back down the chain.
 		}
-		inRange, err := semver.ParseRange(o.Bundle.SkipRange)
-		if o.Bundle.Replaces == current.Name || slices.Contains(o.Bundle.Skips, current.Name) || err == nil && inRange(*current.version) {
+		if o.Bundle.Replaces == current.Name || slices.Contains(o.Bundle.Skips, current.Name) || o.skipsByRange(current.version) {
 			upgrades = append(upgrades, o)
 		}
 	}
 	return upgrades
 }
 
-// providersOf returns the catalog's operators that meet r, best first.
-func (c *Catalog) providersOf(r requirement) []*Operator {
-	if known, ok := c.providers.Load(r.text); ok {
-		return known.([]*Operator)
+// skipsByRange never leads to an earlier version. Unlike an edge that names a CSV,
+// a range such as ">=1.0.0" does not show that the author meant a later one too.
+func (o *Operator) skipsByRange(version *semver.Version) bool {
+	if o.Bundle.SkipRange == "" || version == nil || o.version != nil && o.version.LT(*version) {
+		return false
 	}
-	providers := lists.FlatMap(c.channels, func(ch *channel) []*Operator { return lists.Filter(ch.chain, r.matches) })
-	c.providers.Store(r.text, providers)
-	return providers
+	inRange, err := semver.ParseRange(o.Bundle.SkipRange)
+	return err == nil && inRange(*version)
+}
+
+// providersOf returns the catalog's operators that meet r, best first.
+func (c *Catalog) providersOf(r requirement, proceed func() error) ([]*Operator, error) {
+	if known, ok := c.scans.Get(r.text); ok {
+		return known.([]*Operator), nil
+	}
+	candidates := c.offered
+	if r.key != "" {
+		candidates = c.byKey[r.key]
+	}
+	var providers []*Operator
+	for _, o := range candidates {
+		if err := proceed(); err != nil {
+			return nil, err
+		}
+		if r.matches(o) {
+			providers = append(providers, o)
+		}
+	}
+	if r.key == "" {
+		c.scans.Add(r.text, providers)
+	}
+	return providers, nil
 }
 
 // trueFirst compares two booleans for sorting.

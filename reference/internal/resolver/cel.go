@@ -13,8 +13,8 @@ import (
 	"github.com/operator-framework/api/pkg/constraints"
 )
 
-// celCostLimit keeps a rule in one tenant's catalog from occupying the workers that all namespaces
-// share. Looking at one property costs about ten.
+// celCostLimit keeps one test of one bundle short, since it cannot be interrupted.
+// Looking at one property costs about ten.
 const celCostLimit = 100_000
 
 // celEnvironment declares what the API's own environment does, which takes no cost limit.

@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,10 @@ import (
 	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"k8s.io/apimachinery/pkg/types"
 )
+
+func resolve(t interface{ Context() context.Context }, p Problem) ([]Install, error) {
+	return Resolve(p, t.Context().Err)
+}
 
 type option func(*registryapi.Bundle)
 

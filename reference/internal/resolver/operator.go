@@ -88,10 +88,28 @@ func fromBundle(bundle *registryapi.Bundle, catalog *Catalog) *Operator {
 	for _, gvk := range bundle.RequiredApis {
 		o.add(typeRequiredAPI, mustMarshal(api{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind}))
 	}
-	if !slices.ContainsFunc(o.properties, func(p property) bool { return p.Type == typePackage }) {
+	if !slices.Contains(packagesIn(o.properties), o.Package) {
 		o.add(typePackage, mustMarshal(propertyValue{PackageName: o.Package, Version: bundle.Version}))
 	}
 	return o
+}
+
+// PackagesOf returns the package that csv was installed from. A CSV that was made by hand
+// has none, and one whose bundle declared another name than its catalog has both.
+func PackagesOf(csv *v1alpha1.ClusterServiceVersion) []string {
+	var list propertyList
+	_ = json.Unmarshal([]byte(csv.Annotations[PropertiesAnnotation]), &list) // What cannot be read names no package.
+	return packagesIn(list.Properties)
+}
+
+func packagesIn(properties []property) (names []string) {
+	for _, p := range properties {
+		var v propertyValue
+		if p.Type == typePackage && json.Unmarshal(p.Value, &v) == nil {
+			names = append(names, v.PackageName)
+		}
+	}
+	return names
 }
 
 // fromCSV reads an installed operator: from its bundle's properties or, for a

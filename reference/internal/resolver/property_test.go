@@ -3,12 +3,15 @@ package resolver
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 func TestMain(m *testing.M) {
@@ -128,9 +131,9 @@ func TestAgreesWithBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := drawWorld(t)
 		worlds++
-		installs, err := Resolve(t.Context(), w.problem(t))
+		installs, err := resolve(t, w.problem(t))
 
-		shuffled, shuffledErr := Resolve(t.Context(), w.problem(t))
+		shuffled, shuffledErr := resolve(t, w.problem(t))
 		require.Equal(t, describe(installs), describe(shuffled), "the order of the input matters")
 		require.Equal(t, err, shuffledErr, "the order of the input matters")
 
@@ -155,16 +158,91 @@ func TestAgreesWithBruteForce(t *testing.T) {
 
 func requireMinimal(t *rapid.T, p Problem, facts []string) {
 	t.Helper()
-	r := newResolution(p)
+	r := newResolution(p, t.Context().Err)
 	goals, err := r.goals()
 	require.NoError(t, err)
+	f, err := r.newFormula(goals)
+	require.NoError(t, err)
 	contradict := func(dropped string) bool {
-		holds := func(fact string) bool { return fact != dropped && slices.Contains(facts, fact) }
-		s := &search{ctx: t.Context(), requirementsOf: r.requirementsOf, holds: holds, hopeless: map[*Operator][]string{}}
-		return s.meet(goals) != nil
+		s := newSolver(f.lastVar, f.definitions)
+		for _, fact := range f.facts {
+			if text := fact.say(); text != dropped && slices.Contains(facts, text) {
+				s.add(fact.clauses...)
+			}
+		}
+		return s.Solve() < 0
 	}
 	require.True(t, contradict(""), "%q do not contradict each other", facts)
-	for _, fact := range facts {
+	for _, fact := range facts[:min(len(facts), maxFactsShown)] {
 		require.False(t, contradict(fact), "%q is not needed among %q", fact, facts)
 	}
+}
+
+// backtrack is the order of preference by its definition: the first solution when each goal tries its candidates in turn.
+func backtrack(r *resolution, f *formula, chosen []*Operator, open [][]*Operator) ([]*Operator, bool) {
+	if len(open) == 0 {
+		return chosen, true
+	}
+	if slices.ContainsFunc(open[0], func(o *Operator) bool { return slices.Contains(chosen, o) }) {
+		return backtrack(r, f, chosen, open[1:])
+	}
+	for _, o := range open[0] {
+		clashes := func(other *Operator) bool {
+			return other.Package == o.Package || slices.ContainsFunc(o.apis, func(a api) bool { return slices.Contains(other.apis, a) })
+		}
+		if slices.ContainsFunc(chosen, clashes) {
+			continue
+		}
+		rest := slices.Clone(open[1:])
+		for _, required := range o.requirements {
+			rest = append(rest, r.inOrderFor(o, f.needs[required.text].providers))
+		}
+		if all, found := backtrack(r, f, append(slices.Clip(chosen), o), rest); found {
+			return all, true
+		}
+	}
+	return nil, false
+}
+
+// These catalogs are too large for brute force, and dense enough for dead ends that propagation does not foresee.
+func TestAgreesWithBacktracking(t *testing.T) {
+	var corrected int
+	rapid.Check(t, func(t *rapid.T) {
+		const packages, versions, apis = 9, 4, 9
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		var entries []*registryapi.Bundle
+		var subs []Subscription
+		for p := range packages {
+			for v := range versions {
+				b := entry(fmt.Sprint(p), v+1, provides(fmt.Sprint(random.IntN(apis))))
+				for range random.IntN(3) {
+					requiresPackage(fmt.Sprint(random.IntN(packages)), fmt.Sprintf("!=%d.0.0", 1+random.IntN(versions)))(b)
+				}
+				if random.IntN(3) == 0 {
+					requires(fmt.Sprint(random.IntN(apis)))(b)
+				}
+				entries = append(entries, b)
+			}
+			if random.IntN(2) == 0 {
+				subs = append(subs, Subscription{Package: fmt.Sprint(p)})
+			}
+		}
+		r := newResolution(Problem{Sources: home(entries...), Subscriptions: subscribe(subs...)}, t.Context().Err)
+		goals, err := r.goals()
+		require.NoError(t, err)
+		f, err := r.newFormula(goals)
+		require.NoError(t, err)
+
+		s := &search{resolution: r, formula: f, goals: goals}
+		got, err := s.run()
+		want, found := backtrack(r, f, nil, lists.Map(goals, func(g goal) []*Operator { return g.candidates }))
+		if !found {
+			require.ErrorAs(t, err, new(*Unsatisfiable))
+			return
+		}
+		require.NoError(t, err)
+		require.Equal(t, namesOf(want), namesOf(got))
+		corrected += min(len(s.lessons), 1)
+	})
+	require.Greater(t, corrected, 10, "the solver must have had choices to correct")
 }

@@ -18,12 +18,24 @@ type requirement struct {
 	// text completes "an operator that ...". Requirements with the same text are the same.
 	text string
 	// hint is the failure message that the bundle's author wrote.
-	hint    string
+	hint string
+	// key, unless it is empty, is among the keysOf every operator that matches.
+	key     string
 	matches func(*Operator) bool
 }
 
+func packageKey(name string) string { return "package " + name }
+func labelKey(label string) string  { return "label " + label }
+func apiKey(a api) string           { return "API " + describeAPI(a) }
+
+func keysOf(o *Operator) []string {
+	return slices.Concat([]string{packageKey(o.Package)}, lists.Map(o.labels, labelKey), lists.Map(o.apis, apiKey))
+}
+
+var requirementTypes = []string{typeRequiredAPI, typeRequiredPackage, typeRequiredLabel, constraints.OLMConstraintType}
+
 func isRequirement(propertyType string) bool {
-	return slices.Contains([]string{typeRequiredAPI, typeRequiredPackage, typeRequiredLabel, constraints.OLMConstraintType}, propertyType)
+	return slices.Contains(requirementTypes, propertyType)
 }
 
 func parseRequirement(propertyType string, value json.RawMessage) (requirement, error) {
@@ -35,6 +47,7 @@ func parseRequirement(propertyType string, value json.RawMessage) (requirement, 
 		err = json.Unmarshal(value, &v)
 		return requirement{
 			text:    "has the label " + v.Label,
+			key:     labelKey(v.Label),
 			matches: func(o *Operator) bool { return slices.Contains(o.labels, v.Label) },
 		}, err
 	case typeRequiredAPI:
@@ -57,12 +70,14 @@ func compile(c constraints.Constraint) (requirement, error) {
 	case c.GVK != nil:
 		return requirement{
 			text:    "provides " + describeAPI(*c.GVK),
+			key:     apiKey(*c.GVK),
 			matches: func(o *Operator) bool { return slices.Contains(o.apis, *c.GVK) },
 		}, nil
 	case c.Package != nil:
 		inRange, err := semver.ParseRange(c.Package.VersionRange)
 		return requirement{
 			text: fmt.Sprintf("is package %s at version %s", c.Package.PackageName, c.Package.VersionRange),
+			key:  packageKey(c.Package.PackageName),
 			matches: func(o *Operator) bool {
 				return o.Package == c.Package.PackageName && o.version != nil && inRange(*o.version)
 			},
@@ -100,5 +115,5 @@ func compileCompound(quantifier string, c *constraints.CompoundConstraint, enoug
 }
 
 func describeAPI(a api) string {
-	return fmt.Sprintf("%s (%s/%s)", a.Kind, a.Group, a.Version)
+	return a.Kind + " (" + a.Group + "/" + a.Version + ")"
 }

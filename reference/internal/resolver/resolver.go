@@ -4,11 +4,11 @@ package resolver
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	registryapi "github.com/operator-framework/operator-registry/pkg/api"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -25,6 +25,9 @@ type Problem struct {
 	// Planned names CSVs that a plan already offers. They are preferred, so that
 	// a plan is not overtaken while it waits for approval.
 	Planned sets.Set[string]
+	// CanRun says whether the cluster is fit for a bundle. The answer may cost a request, so it is asked
+	// only of the bundles that would be chosen, and of the other versions of one that cannot run.
+	CanRun func(catalog types.NamespacedName, bundle *registryapi.Bundle) (bool, error)
 }
 
 // Source is a catalog that the namespace can see.
@@ -34,14 +37,24 @@ type Source struct {
 	Catalog  *Catalog
 }
 
+// checkDefaultChannel returns an error if it is not known which channel of a package is the default.
+func (s Source) checkDefaultChannel(pkg string) error {
+	if channels := s.Catalog.byPackage[pkg]; len(channels) > 1 && channels[0].isDefault == channels[1].isDefault {
+		return fmt.Errorf("catalog %s does not say which channel of package %s is the default", s.Key, pkg)
+	}
+	return nil
+}
+
 // Subscription is a wish to follow a channel.
 type Subscription struct {
 	Name   string
 	Source types.NamespacedName
-	// An empty Channel stands for all of the package's channels, the default one first.
+	// An empty Channel stands for the package's default one.
 	Package, Channel, StartingCSV string
 	// Installed names the Subscription's CSV among Problem.Installed, if it has one.
 	Installed string
+	// Lost names the CSV that it had, if that was deleted. It then takes the place of StartingCSV.
+	Lost string
 	// Held keeps the installed CSV from being upgraded.
 	Held bool
 }
@@ -56,16 +69,32 @@ type Install struct {
 	Subscribed bool
 }
 
+// Same reports whether both problems have the same answer, as long as CanRun gives the same answers.
+func (p Problem) Same(other Problem) bool {
+	sameCSV := func(a, b *v1alpha1.ClusterServiceVersion) bool {
+		return a.UID == b.UID && a.Generation == b.Generation && a.Annotations[PropertiesAnnotation] == b.Annotations[PropertiesAnnotation]
+	}
+	return p.Namespace == other.Namespace && slices.Equal(p.Sources, other.Sources) && p.Planned.Equal(other.Planned) &&
+		slices.Equal(p.Subscriptions, other.Subscriptions) && slices.EqualFunc(p.Installed, other.Installed, sameCSV)
+}
+
 // Resolve returns the most preferred set of bundles that satisfies every
 // Subscription and requirement, with one operator per package and per API.
 // If there is none, the error is an *Unsatisfiable.
-func Resolve(ctx context.Context, p Problem) ([]Install, error) {
-	r := newResolution(p)
+//
+// A catalog can be built to take any length of time, so Resolve calls proceed every few
+// milliseconds. That may make it wait, or end it with an error.
+func Resolve(p Problem, proceed func() error) ([]Install, error) {
+	r := newResolution(p, proceed)
 	goals, err := r.goals()
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := solve(ctx, goals, r.requirementsOf)
+	f, err := r.newFormula(goals)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := (&search{resolution: r, formula: f, goals: goals}).run()
 	if err != nil {
 		return nil, err
 	}
@@ -74,11 +103,16 @@ func Resolve(ctx context.Context, p Problem) ([]Install, error) {
 		if o.Bundle == nil {
 			continue
 		}
-		source := slices.IndexFunc(r.Sources, func(s Source) bool { return s.Catalog == o.catalog })
-		install := Install{Operator: o, Source: r.Sources[source].Key}
+		source := r.sourceOf(o)
+		install := Install{Operator: o, Source: source.Key}
 		for _, sub := range r.Subscriptions {
 			if sub.Package == o.Package {
 				install.Subscribed, install.Replaces = true, cmp.Or(install.Replaces, sub.Installed)
+			}
+		}
+		if !install.Subscribed && !source.Catalog.isDescribed(o.Package) {
+			if err := source.checkDefaultChannel(o.Package); err != nil {
+				return nil, err
 			}
 		}
 		installs = append(installs, install)
@@ -90,10 +124,14 @@ func Resolve(ctx context.Context, p Problem) ([]Install, error) {
 type resolution struct {
 	Problem
 	installed []*Operator
+	proceed   func() error
 }
 
-func newResolution(p Problem) *resolution {
-	r := &resolution{Problem: p}
+func newResolution(p Problem, proceed func() error) *resolution {
+	r := &resolution{Problem: p, proceed: proceed}
+	for _, source := range p.Sources {
+		source.Catalog.index()
+	}
 	r.Sources = slices.SortedFunc(slices.Values(p.Sources), func(a, b Source) int {
 		return cmp.Or(
 			cmp.Compare(b.Priority, a.Priority),
@@ -101,7 +139,8 @@ func newResolution(p Problem) *resolution {
 			cmp.Compare(a.Key.Name, b.Key.Name),
 		)
 	})
-	r.Subscriptions = slices.SortedFunc(slices.Values(p.Subscriptions), func(a, b Subscription) int { return cmp.Compare(a.Name, b.Name) })
+	byName := func(a, b Subscription) int { return cmp.Compare(a.Name, b.Name) }
+	r.Subscriptions = slices.SortedFunc(slices.Values(p.Subscriptions), byName)
 	for _, csv := range p.Installed {
 		o := fromCSV(csv)
 		for _, sub := range r.Subscriptions {
@@ -115,104 +154,13 @@ func newResolution(p Problem) *resolution {
 	return r
 }
 
-// goals returns what must hold whatever is chosen: every Subscription is served,
-// and a CSV that no Subscription manages stays.
-func (r *resolution) goals() ([]goal, error) {
-	var goals []goal
-	for _, o := range r.installed {
-		if !slices.ContainsFunc(r.Subscriptions, func(sub Subscription) bool { return sub.Installed == o.Name }) {
-			goals = append(goals, goal{fact: o.Name + " is installed and belongs to no subscription", candidates: []*Operator{o}})
-		}
-	}
-	for _, sub := range r.Subscriptions {
-		g, err := r.subscriptionGoal(sub)
-		if err != nil {
-			return nil, err
-		}
-		goals = append(goals, g)
-	}
-	return goals, nil
+func (r *resolution) sourceOf(o *Operator) Source {
+	return lists.Find(r.Sources, func(s Source) bool { return s.Catalog == o.catalog })
 }
 
-func (r *resolution) subscriptionGoal(sub Subscription) (goal, error) {
-	channels, missing := r.channelsOf(sub)
-	if missing != "" {
-		return goal{fact: fmt.Sprintf("subscription %s names %s", sub.Name, missing)}, nil
+func (r *resolution) canRun(o *Operator) (bool, error) {
+	if r.CanRun == nil {
+		return true, nil
 	}
-	current := lists.Filter(r.installed, func(o *Operator) bool { return o.Name == sub.Installed })
-	var candidates []*Operator
-	for _, ch := range channels {
-		switch {
-		case len(current) == 0 && sub.StartingCSV != "":
-			candidates = append(candidates, lists.Filter(ch.entries, func(o *Operator) bool { return o.Name == sub.StartingCSV })...)
-		case ch.err != nil && ch == channels[0]:
-			return goal{}, fmt.Errorf("channel %s of package %s in catalog %s %w", ch.name, ch.pkg, sub.Source, ch.err)
-		case len(current) == 0:
-			candidates = append(candidates, ch.chain...)
-		case !sub.Held:
-			candidates = append(candidates, ch.upgradesOf(current[0])...)
-		}
-	}
-	candidates = append(r.plannedFirst(candidates), current...)
-	if len(candidates) == 0 {
-		return goal{fact: fmt.Sprintf("subscription %s starts at %s, which its channel does not hold", sub.Name, sub.StartingCSV)}, nil
-	}
-	return goal{fact: fmt.Sprintf("subscription %s needs %s", sub.Name, oneOf(candidates)), candidates: candidates}, nil
-}
-
-// channelsOf returns the channels that sub follows, or says what it names in vain.
-func (r *resolution) channelsOf(sub Subscription) (channels []*channel, missing string) {
-	source := slices.IndexFunc(r.Sources, func(s Source) bool { return s.Key == sub.Source })
-	if source < 0 {
-		return nil, fmt.Sprintf("catalog %s, which does not exist or is not visible from namespace %s", sub.Source, r.Namespace)
-	}
-	channels = r.Sources[source].Catalog.byPackage[sub.Package]
-	if len(channels) == 0 {
-		return nil, fmt.Sprintf("package %s, which catalog %s does not hold", sub.Package, sub.Source)
-	}
-	channels = lists.Filter(channels, func(ch *channel) bool { return sub.Channel == "" || ch.name == sub.Channel })
-	if len(channels) == 0 {
-		return nil, fmt.Sprintf("channel %s, which package %s in catalog %s does not have", sub.Channel, sub.Package, sub.Source)
-	}
-	return channels, ""
-}
-
-// requirementsOf returns the goals that choosing o brings with it. Providers
-// that are installed come first, then those of o's own catalog, then the others.
-func (r *resolution) requirementsOf(o *Operator) []goal {
-	var goals []goal
-	for _, needed := range o.requirements {
-		var offered []*Operator
-		if o.catalog != nil {
-			offered = slices.Clone(o.catalog.providersOf(needed))
-		}
-		for _, source := range r.Sources {
-			if source.Catalog != o.catalog {
-				offered = append(offered, source.Catalog.providersOf(needed)...)
-			}
-		}
-		g := goal{owner: o, candidates: append(lists.Filter(r.installed, needed.matches), r.plannedFirst(offered)...)}
-		g.fact = fmt.Sprintf("%s requires an operator that %s", o.Name, needed.text)
-		if needed.hint != "" {
-			g.fact += fmt.Sprintf(" (%s)", needed.hint)
-		}
-		if len(g.candidates) == 0 {
-			g.fact += noProvider
-		}
-		goals = append(goals, g)
-	}
-	return goals
-}
-
-func (r *resolution) plannedFirst(operators []*Operator) []*Operator {
-	slices.SortStableFunc(operators, func(a, b *Operator) int { return trueFirst(r.Planned.Has(a.Name), r.Planned.Has(b.Name)) })
-	return operators
-}
-
-func oneOf(operators []*Operator) string {
-	if len(operators) == 1 {
-		return operators[0].Name
-	}
-	names := lists.Map(operators, func(o *Operator) string { return o.Name })
-	return "one of " + abridge(names, 3, ", ")
+	return r.CanRun(r.sourceOf(o).Key, o.Bundle)
 }

@@ -1,7 +1,6 @@
 package resolver
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -59,6 +58,21 @@ func TestChannels(t *testing.T) {
 		"skipRange leads neither to itself nor back": {
 			entries: []*registryapi.Bundle{entry("a", 0, skipRange(">=0.0.0")), entry("a", 1, skipRange(">=0.0.0"))}, sub: atOne,
 		},
+		"no channel means no upgrade into another": {
+			entries: []*registryapi.Bundle{entry("a", 1), entry("a", 2, in("alpha"))}, sub: Subscription{Installed: "a.v1"},
+		},
+		"no channel, and a start in another": {entries: withAlpha, sub: Subscription{StartingCSV: "a.v9"}, want: "home/alpha/a.v9"},
+		"skipRange does not lead back from a version that the channel lacks": {
+			entries: []*registryapi.Bundle{entry("a", 0, skipRange(">=0.0.0"))}, sub: atOne,
+		},
+		"a lost version comes back": {entries: chain, sub: Subscription{StartingCSV: "a.v1", Lost: "a.v2"}, want: "home/stable/a.v2"},
+		"a lost version comes back from another channel": {
+			entries: withAlpha, sub: Subscription{Channel: "stable", Lost: "a.v9"}, want: "home/alpha/a.v9",
+		},
+		"a lost version that is withdrawn gives way to its successor": {
+			entries: []*registryapi.Bundle{entry("a", 1), entry("a", 2, with(typeDeprecated, "{}")), entry("a", 3), entry("a", 4)},
+			sub:     Subscription{Lost: "a.v2"}, want: "home/stable/a.v3",
+		},
 		"a head that cannot be installed is passed over": {
 			entries: []*registryapi.Bundle{entry("a", 1), entry("a", 2, requires("Absent")), entry("a", 3, with(typeDeprecated, "{}"))},
 			want:    "home/stable/a.v1",
@@ -70,7 +84,7 @@ func TestChannels(t *testing.T) {
 			if test.sub.Installed != "" {
 				p.Installed = installed(entry("a", 1))
 			}
-			got, err := Resolve(t.Context(), p)
+			got, err := resolve(t, p)
 			require.NoError(t, err)
 			require.Equal(t, test.want, strings.Join(describe(got), " "))
 		})
@@ -108,7 +122,7 @@ func TestRequirements(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			sources := home(append(libs, entry("app", 1, test.needs))...)
-			got, err := Resolve(t.Context(), Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: "app"})})
+			got, err := resolve(t, Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: "app"})})
 			require.NoError(t, err)
 			require.Equal(t, []string{"home/stable/app.v1", test.want}, describe(got))
 			require.True(t, got[0].Subscribed)
@@ -130,7 +144,7 @@ func TestCatalogPreference(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := Problem{Namespace: "ns", Sources: test.sources, Subscriptions: subscribe(Subscription{Package: "app"})}
-			got, err := Resolve(t.Context(), p)
+			got, err := resolve(t, p)
 			require.NoError(t, err)
 			require.Equal(t, test.want, got[1].Source.Name)
 		})
@@ -144,12 +158,12 @@ func TestInstalledOperatorsConstrainUpgrades(t *testing.T) {
 		Subscriptions: subscribe(Subscription{Package: "app", Installed: "app.v1"}, Subscription{Package: "lib", Installed: "lib.v1"}),
 		Sources:       home(app, lib, entry("lib", 2, provides("Y"))),
 	}
-	got, err := Resolve(t.Context(), p)
+	got, err := resolve(t, p)
 	require.NoError(t, err)
 	require.Empty(t, got, "lib.v2 would take away an API that app.v1 needs")
 
 	p.Sources = home(app, entry("app", 2, requires("Y")), lib, entry("lib", 2, provides("Y")))
-	got, err = Resolve(t.Context(), p)
+	got, err = resolve(t, p)
 	require.NoError(t, err)
 	require.Equal(t, []string{"home/stable/app.v2<app.v1", "home/stable/lib.v2<lib.v1"}, describe(got))
 }
@@ -158,7 +172,7 @@ func TestHandMadeCSVProvides(t *testing.T) {
 	csv := &v1alpha1.ClusterServiceVersion{}
 	csv.Name = "by-hand"
 	csv.Spec.CustomResourceDefinitions.Owned = []v1alpha1.CRDDescription{{Name: "xs.example.com", Version: "v1", Kind: "X"}}
-	got, err := Resolve(t.Context(), Problem{
+	got, err := resolve(t, Problem{
 		Installed: []*v1alpha1.ClusterServiceVersion{csv}, Subscriptions: subscribe(Subscription{Package: "app"}),
 		Sources: home(entry("app", 1, requires("X")), entry("lib", 1, provides("X"))),
 	})
@@ -216,7 +230,7 @@ func TestConflictsNameOnlyTheirCauses(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			subs := subscribe(append(test.subs, Subscription{Package: "bystander"})...)
-			_, err := Resolve(t.Context(), Problem{Namespace: "ns", Sources: sources, Subscriptions: subs, Installed: test.installed})
+			_, err := resolve(t, Problem{Namespace: "ns", Sources: sources, Subscriptions: subs, Installed: test.installed})
 			var conflict *Unsatisfiable
 			require.ErrorAs(t, err, &conflict)
 			require.ElementsMatch(t, test.want, conflict.Facts)
@@ -231,46 +245,68 @@ func TestBrokenChannels(t *testing.T) {
 		"cycle":              {entry("a", 1, replaces("a.v2")), entry("a", 2), entry("a", 3)},
 	} {
 		sources := home(append(entries, entry("b", 1))...)
-		_, err := Resolve(t.Context(), Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: "a"})})
+		_, err := resolve(t, Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: "a"})})
 		require.ErrorContains(t, err, want)
-		_, err = Resolve(t.Context(), Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: "b"})})
+		_, err = resolve(t, Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: "b"})})
 		require.NoError(t, err, "other packages are not affected")
 	}
 }
 
-func TestCancellationIsNoVerdict(t *testing.T) {
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	_, err := Resolve(ctx, Problem{Sources: home(entry("a", 1)), Subscriptions: subscribe(Subscription{Package: "a"})})
-	require.ErrorIs(t, err, context.Canceled)
+func TestALostVersionThatIsGoneIsNeverFollowedByAnEarlierOne(t *testing.T) {
+	named := func(b *registryapi.Bundle) { b.CsvName, b.Replaces = "a.v"+b.Version, "" }
+	p := Problem{Subscriptions: subscribe(Subscription{Package: "a", StartingCSV: "a.v1.0.0", Lost: "a.v2.0.0"})}
+
+	p.Sources = home(entry("a", 1, named))
+	_, err := resolve(t, p)
+	require.ErrorContains(t, err, "subscription a had a.v2.0.0, and its channel holds no version as new")
+
+	p.Sources = home(entry("a", 1, named), entry("a", 5, named, replaces("a.v1.0.0")))
+	got, err := resolve(t, p)
+	require.NoError(t, err)
+	require.Equal(t, []string{"home/stable/a.v5.0.0"}, describe(got))
 }
 
-// ladder is a chain of packages, each version of which requires the next package.
-func ladder(packages, versions int, last option) Problem {
-	var entries []*registryapi.Bundle
-	for p := range packages {
-		needs := requiresPackage(fmt.Sprint("p", p+1), ">=1.0.0")
-		if p == packages-1 {
-			needs = last
-		}
-		for v := range versions {
-			entries = append(entries, entry(fmt.Sprint("p", p), v+1, needs))
-		}
+func TestVersionsThatCannotRunArePassedOver(t *testing.T) {
+	entries := []*registryapi.Bundle{
+		entry("app", 1, requiresPackage("lib", "1.0.0")), entry("app", 2, requiresPackage("lib", "2.0.0")),
+		entry("app", 3, requiresPackage("lib", "2.0.0")), entry("lib", 1), entry("lib", 2),
 	}
-	return Problem{Sources: home(entries...), Subscriptions: subscribe(Subscription{Package: "p0"})}
-}
-
-// Plain backtracking would try 10^12 combinations, and the test would never end.
-func TestDeepFailureIsNotExponential(t *testing.T) {
-	_, err := Resolve(t.Context(), ladder(12, 10, requires("Absent")))
-	require.ErrorContains(t, err, "requires an operator that provides Absent")
-}
-
-func BenchmarkResolve(b *testing.B) {
-	p := ladder(60, 10, provides("X"))
-	for b.Loop() {
-		if _, err := Resolve(b.Context(), p); err != nil {
-			b.Fatal(err)
+	for _, test := range []struct {
+		unfit, want string
+		installed   []*registryapi.Bundle
+	}{
+		{unfit: "", want: "app.v3 lib.v2"},
+		{unfit: "app.v3", want: "app.v2 lib.v2"},
+		{unfit: "lib.v2", want: "app.v1 lib.v1"},
+		{unfit: "app.v1 app.v2 app.v3", want: "app.v3 lib.v2"},
+		{unfit: "app.v3 lib.v1 lib.v2", want: "app.v2 lib.v2"},
+		{unfit: "app.v3", installed: []*registryapi.Bundle{entries[1], entries[4]}},
+	} {
+		sub := Subscription{Package: "app"}
+		if test.installed != nil {
+			sub.Installed = test.installed[0].CsvName
 		}
+		got, err := resolve(t, Problem{
+			Sources: home(entries...), Subscriptions: subscribe(sub), Installed: installed(test.installed...),
+			CanRun: func(_ types.NamespacedName, b *registryapi.Bundle) (bool, error) {
+				return !strings.Contains(test.unfit, b.CsvName), nil
+			},
+		})
+		require.NoError(t, err)
+		require.Equal(t, test.want, strings.ReplaceAll(strings.Join(describe(got), " "), "home/stable/", ""), "%+v", test)
 	}
+}
+
+func TestAnUnknownDefaultChannelIsNotGuessed(t *testing.T) {
+	sources := home(entry("app", 1, requires("X")), entry("lib", 1, provides("X")), entry("lib", 9, in("alpha"), provides("X")))
+	delete(sources[0].Catalog.packages, "app")
+	delete(sources[0].Catalog.packages, "lib")
+	for _, pkg := range []string{"app", "lib"} {
+		_, err := resolve(t, Problem{Sources: sources, Subscriptions: subscribe(Subscription{Package: pkg})})
+		require.EqualError(t, err, "catalog ns/home does not say which channel of package lib is the default")
+	}
+	named := subscribe(Subscription{Package: "app"}, Subscription{Package: "lib", Channel: "stable"})
+	got, err := resolve(t, Problem{Sources: sources, Subscriptions: named})
+	require.NoError(t, err)
+	require.Equal(t, []string{"home/stable/app.v1", "home/stable/lib.v1"}, describe(got))
 }

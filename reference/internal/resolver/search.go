@@ -1,188 +1,196 @@
 package resolver
 
 import (
-	"context"
-	"fmt"
+	"errors"
 	"slices"
-	"strings"
+	"sort"
+	"time"
 
+	"github.com/go-air/gini/z"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
+// The solver runs for this long between two calls of proceed. A large formula gets
+// more, since one turn must be enough to give every variable a value.
 const (
-	// maxFactsShown keeps a conflict among hundreds of versions readable.
-	maxFactsShown = 8
-	// noProvider ends the fact of a requirement that has no candidate.
-	noProvider = ", and there is none"
+	turn           = 20 * time.Millisecond
+	turnPerLiteral = 500 * time.Nanosecond
 )
 
-// Unsatisfiable says that no set of operators meets all constraints.
-type Unsatisfiable struct {
-	// Facts contradict each other, and would not if any one were dropped.
-	Facts []string
-}
-
-func (u *Unsatisfiable) Error() string {
-	return "constraints not satisfiable: " + abridge(u.Facts, maxFactsShown, "; ")
-}
-
-// A goal is met by choosing any of its candidates, which are in the order of preference.
-type goal struct {
-	fact string
-	// owner is the operator whose choice brought the goal. It is nil for a goal that always holds.
-	owner      *Operator
-	candidates []*Operator
-}
-
-// A conflict proves from its facts that its culprits cannot all be chosen.
-type conflict struct {
-	facts    []string
-	culprits sets.Set[*Operator]
-}
-
-func (c *conflict) blame(culprit *Operator, facts ...string) {
-	if culprit != nil {
-		c.culprits.Insert(culprit)
-	}
-	for _, fact := range facts {
-		if !slices.Contains(c.facts, fact) {
-			c.facts = append(c.facts, fact)
-		}
-	}
-}
-
-// search is backtracking with conflict-directed backjumping. It tries candidates
-// in the order of preference, so the first solution is the best one. A SAT solver
-// would need a call per candidate for that, and could not be cancelled.
+// search finds the preferred solution of a formula. A solver only says whether there is one, so
+// descend makes the choices in the order of preference, and the solver is asked where they went wrong.
 type search struct {
-	ctx            context.Context
-	requirementsOf func(*Operator) []goal
-	// holds says whether a fact is in force. Explaining a failure turns facts off.
-	holds func(fact string) bool
-
-	chosen []*Operator
-	// hopeless holds the facts that rule out an operator whatever else is chosen.
-	hopeless map[*Operator][]string
+	*resolution
+	*formula
+	goals []goal
+	// lessons are clauses that the search has added to the facts.
+	lessons clauses
+	// prover is made when it is first needed, which for most problems is never.
+	prover *solver
 }
 
-// solve returns the operators that meet goals and their own requirements.
-func solve(ctx context.Context, goals []goal, requirementsOf func(*Operator) []goal) ([]*Operator, error) {
-	attempt := func(holds func(string) bool) ([]*Operator, *conflict) {
-		s := &search{ctx: ctx, requirementsOf: requirementsOf, holds: holds, hopeless: map[*Operator][]string{}}
-		failure := s.meet(goals)
-		return s.chosen, failure
-	}
-	chosen, failure := attempt(func(string) bool { return true })
-	if failure == nil {
-		return chosen, nil
-	}
-	needed := sets.New(failure.facts...)
-	for _, fact := range failure.facts {
-		if _, stillFails := attempt(needed.Delete(fact).Has); stillFails == nil {
-			needed.Insert(fact)
+// run returns the operators that meet the goals and their own requirements. It passes over the
+// versions of a package that the cluster cannot run, unless there is no solution without them.
+func (s *search) run() ([]*Operator, error) {
+	judged := sets.New[string]()
+	for {
+		chosen, err := s.best()
+		if err != nil {
+			return nil, err
 		}
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, fmt.Errorf("resolution was given up: %w", err)
-	}
-	facts := lists.Filter(failure.facts, needed.Has)
-	// A missing provider is what a user can mend, so it must not be abridged away.
-	slices.SortStableFunc(facts, func(a, b string) int {
-		return trueFirst(strings.HasSuffix(a, noProvider), strings.HasSuffix(b, noProvider))
-	})
-	return nil, &Unsatisfiable{Facts: facts}
-}
-
-// meet extends the chosen operators until all goals are met, or leaves them as
-// they were and returns the reason.
-func (s *search) meet(goals []goal) *conflict {
-	for len(goals) > 0 && s.isMet(goals[0]) {
-		goals = goals[1:]
-	}
-	if len(goals) == 0 {
-		return nil
-	}
-	failure := &conflict{culprits: sets.New[*Operator]()}
-	if s.ctx.Err() != nil {
-		return failure // With no culprits it unwinds the whole search.
-	}
-	failure.blame(goals[0].owner, goals[0].fact)
-	for _, o := range goals[0].candidates {
-		if rival, facts := s.obstacle(o); len(facts) > 0 {
-			failure.blame(rival, facts...)
-			continue
-		}
-		s.chosen = append(s.chosen, o)
-		deeper := s.meet(slices.Concat(goals[1:], s.requirementsOf(o)))
-		if deeper == nil {
-			return nil
-		}
-		s.chosen = s.chosen[:len(s.chosen)-1]
-		if !deeper.culprits.Has(o) {
-			return deeper // No other candidate for this goal could help.
-		}
-		if deeper.culprits.Delete(o).Len() == 0 {
-			s.hopeless[o] = deeper.facts
-		}
-		failure.blame(nil, deeper.facts...)
-		failure.culprits = failure.culprits.Union(deeper.culprits)
-	}
-	return failure
-}
-
-func (s *search) isMet(g goal) bool {
-	return !s.holds(g.fact) || slices.ContainsFunc(g.candidates, func(o *Operator) bool { return slices.Contains(s.chosen, o) })
-}
-
-// obstacle returns the facts that keep o from being chosen now, and the chosen operator to blame, if any.
-func (s *search) obstacle(o *Operator) (rival *Operator, facts []string) {
-	if o.defect != "" && s.holds(o.defect) {
-		return nil, []string{o.defect}
-	}
-	if facts := s.hopeless[o]; facts != nil {
-		return nil, facts
-	}
-	for _, other := range s.chosen {
-		for _, fact := range clashes(o, other) {
-			if s.holds(fact) {
-				return other, []string{fact}
+		lessons := len(s.lessons)
+		for _, o := range chosen {
+			if o.Bundle == nil || judged.Has(o.Package) {
+				continue
+			}
+			if runs, err := s.canRun(o); err != nil {
+				return nil, err
+			} else if runs {
+				continue
+			}
+			judged.Insert(o.Package)
+			if err := s.avoidUnfit(o.Package); err != nil {
+				return nil, err
+			}
+			if len(s.lessons) > lessons {
+				break
 			}
 		}
-	}
-	return nil, nil
-}
-
-// clashes returns the rules that keep two operators out of one namespace.
-func clashes(a, b *Operator) []string {
-	var facts []string
-	if a.Package != "" && a.Package == b.Package {
-		facts = append(facts, "only one version of package "+a.Package+" can be installed")
-	}
-	if a.Name == b.Name {
-		facts = append(facts, "only one operator can be named "+a.Name)
-	}
-	for _, provided := range a.apis {
-		if slices.Contains(b.apis, provided) {
-			first, second := min(a.origin(), b.origin()), max(a.origin(), b.origin())
-			facts = append(facts, fmt.Sprintf("%s and %s cannot both provide %s", first, second, describeAPI(provided)))
+		if len(s.lessons) == lessons {
+			return chosen, nil
 		}
 	}
-	return facts
 }
 
-// origin names an operator in a way that all versions of a package share.
-func (o *Operator) origin() string {
-	if o.Package == "" {
-		return o.Name
+func (s *search) avoidUnfit(pkg string) error {
+	var without []z.Lit
+	for _, o := range s.operators {
+		if o.Bundle == nil || o.Package != pkg {
+			continue
+		}
+		runs, err := s.canRun(o)
+		if err != nil {
+			return err
+		}
+		if !runs {
+			without = append(without, s.chosen[o].Not())
+		}
 	}
-	return "package " + o.Package
+	possible, err := s.isPossible(without)
+	if possible {
+		for _, m := range without {
+			s.learn(m)
+		}
+	}
+	return err
 }
 
-func abridge(items []string, limit int, separator string) string {
-	if len(items) <= limit {
-		return strings.Join(items, separator)
+// best descends until no choice is a dead end. After each dead end it finds the first choice
+// that left no solution, and rules that out after the ones before it.
+func (s *search) best() ([]*Operator, error) {
+	for {
+		chosen, isComplete, err := s.descend()
+		if isComplete || err != nil {
+			return chosen, err
+		}
+		// This comes first because gini cannot be used again once it has refuted a formula outright.
+		if possible, err := s.isPossible(nil); err != nil {
+			return nil, err
+		} else if !possible {
+			return nil, s.explain(s.proceed)
+		}
+		choices := lists.Map(chosen, s.include)
+		wrong := sort.Search(len(choices), func(i int) bool {
+			possible, failed := s.isPossible(choices[:i+1])
+			err = errors.Join(err, failed)
+			return !possible
+		})
+		if err != nil {
+			return nil, err
+		}
+		if wrong == len(choices) {
+			return nil, errors.New("the solver contradicts itself")
+		}
+		s.learn(lists.Map(choices[:wrong+1], z.Lit.Not)...)
 	}
-	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:limit], separator), separator, len(items)-limit)
+}
+
+// descend gives each goal its first candidate that unit propagation does not refute, and then does the
+// same for what the chosen operators require. If it gets through, no other solution is preferred to its.
+//
+// It has a solver of its own, because gini loses track of learned literals when a scope is left
+// without a conflict. The assumption of floor keeps conflicts off level 0, which gini cannot analyse,
+// and with neverSet unassigned it does not check every clause after every choice.
+func (s *search) descend() (chosen []*Operator, isComplete bool, _ error) {
+	g := s.newSolver()
+	holds := func(m z.Lit) bool {
+		g.Assume(m)
+		result, _ := g.Test(nil)
+		return result >= 0
+	}
+	if !holds(floor.Pos()) {
+		return nil, false, nil
+	}
+	isChosen := sets.New[*Operator]()
+	open := lists.Map(s.goals, func(g goal) []*Operator { return g.candidates })
+next:
+	for i := 0; i < len(open); i++ {
+		if slices.ContainsFunc(open[i], isChosen.Has) {
+			continue
+		}
+		for _, o := range open[i] {
+			m := s.chosen[o]
+			if g.Value(m.Not()) {
+				continue
+			}
+			if err := s.proceed(); err != nil {
+				return nil, false, err
+			}
+			if g.Value(m) || holds(m) {
+				chosen = append(chosen, o)
+				isChosen.Insert(o)
+				for _, required := range o.requirements {
+					open = append(open, s.inOrderFor(o, s.needs[required.text].providers))
+				}
+				continue next
+			}
+			if g.Untest() < 0 {
+				break
+			}
+		}
+		return chosen, false, nil
+	}
+	return chosen, true, nil
+}
+
+func (s *search) newSolver() *solver {
+	facts := lists.Map(s.facts, func(f *fact) clauses { return f.clauses })
+	return newSolver(s.lastVar, append(facts, s.definitions, s.lessons)...)
+}
+
+func (s *search) isPossible(assumed []z.Lit) (bool, error) {
+	if s.prover == nil {
+		s.prover = s.newSolver()
+	}
+	return s.prover.satisfies(assumed, s.proceed)
+}
+
+func (s *search) learn(anyOf ...z.Lit) {
+	s.lessons.add(anyOf...)
+	s.prover.add(append(anyOf, z.LitNull)...)
+}
+
+// satisfies solves in turns. What the solver has learned carries over from one to the next.
+func (s *solver) satisfies(assumed []z.Lit, proceed func() error) (bool, error) {
+	for {
+		if err := proceed(); err != nil {
+			return false, err
+		}
+		s.Assume(assumed...)
+		if result := s.Try(turn + time.Duration(s.literals)*turnPerLiteral); result != 0 {
+			return result > 0, nil
+		}
+	}
 }

@@ -55,7 +55,7 @@ func (r *reconciler) resolve(ctx context.Context, ns *namespace) ([]resolver.Ins
 	}
 	ctx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
-	installs, err := resolver.Resolve(ctx, problem)
+	installs, err := resolver.Resolve(problem, ctx.Err)
 	if err != nil {
 		return nil, unresolved(err)
 	}
