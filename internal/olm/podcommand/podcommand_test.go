@@ -71,10 +71,28 @@ func TestCopyThenExtract(t *testing.T) {
 	require.ErrorContains(t, run(podcommand.Bundle(), extract...), "escapes")
 }
 
+func TestACopyCanBeRepeated(t *testing.T) {
+	volume := filepath.Join(t.TempDir(), "configs")
+	for _, files := range []fstest.MapFS{
+		{"a/catalog.json": {Data: []byte("first")}, "dropped/catalog.json": {}},
+		{"a/catalog.json": {Data: []byte("second")}},
+	} {
+		image := t.TempDir()
+		require.NoError(t, os.CopyFS(image, files))
+		require.NoError(t, run(podcommand.Copy(), image, volume))
+	}
+	content, err := os.ReadFile(filepath.Join(volume, "a/catalog.json"))
+	require.NoError(t, err)
+	assert.Equal(t, "second", string(content))
+	assert.NoDirExists(t, filepath.Join(volume, "dropped"))
+}
+
 func TestACopiedProgramStaysExecutable(t *testing.T) {
 	program, into := filepath.Join(t.TempDir(), "program"), t.TempDir()
-	require.NoError(t, os.WriteFile(program, []byte("#!"), 0o755))
-	require.NoError(t, run(podcommand.Copy(), program, into))
+	require.NoError(t, os.WriteFile(program, []byte("#!"), 0o555))
+	for range 2 {
+		require.NoError(t, run(podcommand.Copy(), program, into))
+	}
 	info, err := os.Stat(filepath.Join(into, "program"))
 	require.NoError(t, err)
 	assert.NotZero(t, info.Mode()&0o100)

@@ -3,6 +3,7 @@ package podcommand
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -51,7 +52,8 @@ func Bundle() *cobra.Command {
 }
 
 // Copy returns the command "copy SRC DST", for images that have no cp. DST names the copy itself,
-// of a file or of a folder; a file may also be copied into a folder that exists.
+// of a file or of a folder; a file may also be copied into a folder that exists. What an earlier
+// copy left is replaced, because a pod's volumes outlast its containers and the image may have changed.
 func Copy() *cobra.Command {
 	return &cobra.Command{
 		Use: "copy SRC DST", Short: "Copy a file or a folder", Args: cobra.ExactArgs(2),
@@ -65,12 +67,27 @@ func copyPath(source, destination string) error {
 		return err
 	}
 	if info.IsDir() {
+		if err := empty(destination); err != nil {
+			return err
+		}
 		return os.CopyFS(destination, os.DirFS(source))
 	}
 	if existing, err := os.Stat(destination); err == nil && existing.IsDir() {
 		destination = filepath.Join(destination, filepath.Base(source))
 	}
 	return copyFile(source, destination, info.Mode().Perm())
+}
+
+// empty leaves dir itself, which may be a mount point.
+func empty(dir string) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+	}
+	return err
 }
 
 // copyFile streams, because the program copies itself and may be larger than its pod's memory limit.
@@ -80,7 +97,10 @@ func copyFile(source, destination string, mode os.FileMode) error {
 		return err
 	}
 	defer from.Close()
-	to, err := os.OpenFile(destination, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err := os.Remove(destination); err != nil && !errors.Is(err, fs.ErrNotExist) { // It may be read-only.
+		return err
+	}
+	to, err := os.OpenFile(destination, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
