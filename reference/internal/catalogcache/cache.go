@@ -109,7 +109,8 @@ func (c *Cache) reconcile(ctx context.Context, req client.ObjectKey) error {
 	address, invalid := registrypod.Address(source)
 
 	// The connection outlives this call. It ends with the catalog or the process.
-	connectionCtx, isNew := c.switchTo(context.WithoutCancel(ctx), source, fmt.Sprint(address, invalid, lists.Map(pods, (*corev1.Pod).GetUID)))
+	endpoint := fmt.Sprint(address, invalid, lists.Map(pods, (*corev1.Pod).GetUID))
+	connectionCtx, isNew := c.switchTo(context.WithoutCancel(ctx), source, endpoint)
 	report := func(state connectivity.State, content *Content, err error) {
 		c.publish(connectionCtx, req, Catalog{Address: address, State: state, Content: content, Err: err})
 	}

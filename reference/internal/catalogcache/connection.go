@@ -19,6 +19,8 @@ const (
 	maxMessageBytes = 64 << 20
 	firstRetry      = 100 * time.Millisecond
 	slowestRetry    = 3 * time.Second
+	// slowestReload applies to a registry that fails to describe some of its packages.
+	slowestReload = time.Minute
 	// refreshInterval applies to registries that OLM does not run. The protocol has
 	// no watch, and they may change their content without dropping the connection.
 	refreshInterval = 5 * time.Minute
@@ -42,15 +44,21 @@ func follow(ctx context.Context, address string, refresh bool, report func(conne
 	retry := firstRetry
 	for ctx.Err() == nil {
 		state := conn.GetState()
-		var patience time.Duration
+		var wait time.Duration
 		switch state {
 		case connectivity.Ready:
-			content, err := load(ctx, registryapi.NewRegistryClient(conn))
+			content, err := Load(ctx, registryapi.NewRegistryClient(conn))
+			if err == nil && !content.isComplete() && conn.GetState() != state {
+				continue // It is the connection that failed, and not those packages.
+			}
 			report(state, content, err)
-			if err != nil {
-				patience, retry = retry, min(2*retry, slowestRetry)
-			} else if refresh {
-				patience = refreshInterval
+			switch {
+			case err != nil:
+				wait, retry = min(retry, slowestRetry), min(2*retry, slowestRetry)
+			case !content.isComplete():
+				wait, retry = retry, min(2*retry, slowestReload)
+			case refresh:
+				wait = refreshInterval
 			}
 		case connectivity.TransientFailure:
 			report(state, nil, fmt.Errorf("its registry does not answer at %s", address))
@@ -58,15 +66,15 @@ func follow(ctx context.Context, address string, refresh bool, report func(conne
 			conn.Connect()
 			report(connectivity.Connecting, nil, errConnecting)
 		}
-		awaitChange(ctx, conn, state, patience)
+		awaitChange(ctx, conn, state, wait)
 	}
 }
 
-// awaitChange returns when conn leaves state, or after patience unless that is zero.
-func awaitChange(ctx context.Context, conn *grpc.ClientConn, state connectivity.State, patience time.Duration) {
-	if patience > 0 {
+// awaitChange returns when conn leaves state, or after wait unless that is zero.
+func awaitChange(ctx context.Context, conn *grpc.ClientConn, state connectivity.State, wait time.Duration) {
+	if wait > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, patience)
+		ctx, cancel = context.WithTimeout(ctx, wait)
 		defer cancel()
 	}
 	conn.WaitForStateChange(ctx, state)

@@ -1,9 +1,12 @@
 package catalogcache
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net"
+	"slices"
 	"sync/atomic"
 	"testing"
 
@@ -33,10 +36,16 @@ func (r *registry) GetPackage(context.Context, *registryapi.GetPackageRequest) (
 
 func serve(t *testing.T, address, pkg string, breaks int32) (bound string, stop func()) {
 	t.Helper()
+	r := &registry{pkg: pkg}
+	r.breaks.Store(breaks)
+	return listen(t, address, r)
+}
+
+func listen(t *testing.T, address string, r registryapi.RegistryServer) (bound string, stop func()) {
+	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
 	require.NoError(t, err)
-	server, r := grpc.NewServer(), &registry{pkg: pkg}
-	r.breaks.Store(breaks)
+	server := grpc.NewServer()
 	registryapi.RegisterRegistryServer(server, r)
 	go server.Serve(listener) //nolint:errcheck // It ends when it is stopped.
 	t.Cleanup(server.Stop)
@@ -56,4 +65,35 @@ func TestFollowReportsOnlyWholeContent(t *testing.T) {
 	stop()
 	serve(t, address, "after", 0)
 	require.Len(t, (<-loaded).Bundles["after"], 2, "a registry that comes back is read again")
+}
+
+// flaky has two packages, and fails its first calls for one of them.
+type flaky struct {
+	registryapi.UnimplementedRegistryServer
+	failures atomic.Int32
+}
+
+func (*flaky) ListBundles(_ *registryapi.ListBundlesRequest, stream registryapi.Registry_ListBundlesServer) error {
+	return errors.Join(stream.Send(&registryapi.Bundle{PackageName: "good"}), stream.Send(&registryapi.Bundle{PackageName: "bad"}))
+}
+
+func (f *flaky) GetPackage(_ context.Context, q *registryapi.GetPackageRequest) (*registryapi.Package, error) {
+	if q.Name == "bad" && f.failures.Add(-1) >= 0 {
+		return nil, errors.New("the database is damaged")
+	}
+	return &registryapi.Package{Name: q.Name}, nil
+}
+
+func TestAPackageThatCannotBeReadHidesNoOtherAndIsTriedAgain(t *testing.T) {
+	r := &flaky{}
+	r.failures.Store(1)
+	address, _ := listen(t, "127.0.0.1:0", r)
+	reported := make(chan []string, 2)
+	go follow(t.Context(), address, false, func(state connectivity.State, content *Content, _ error) {
+		if state == connectivity.Ready {
+			reported <- slices.Sorted(maps.Keys(cmp.Or(content, &Content{}).Packages))
+		}
+	})
+	require.Equal(t, []string{"good"}, <-reported)
+	require.Equal(t, []string{"bad", "good"}, <-reported)
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metatable "k8s.io/apimachinery/pkg/api/meta/table"
@@ -23,7 +25,11 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
-const kind = "PackageManifest"
+const (
+	kind = "PackageManifest"
+	// describeTimeout is how long a request waits for channels' heads. What was read by then is kept for the next.
+	describeTimeout = 20 * time.Second
+)
 
 var (
 	groupVersion = schema.GroupVersion{Group: "packages.operators.coreos.com", Version: "v1"}
@@ -48,11 +54,12 @@ func (p packageAPI) routes() http.Handler {
 }
 
 func discover(w http.ResponseWriter, _ *http.Request) {
+	singular := strings.ToLower(kind)
 	reply(w, http.StatusOK, metav1.APIResourceList{
 		TypeMeta:     metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"},
 		GroupVersion: groupVersion.String(),
 		APIResources: []metav1.APIResource{
-			{Name: resource.Resource, SingularName: strings.ToLower(kind), Kind: kind, Namespaced: true, Verbs: []string{"get", "list"}},
+			{Name: resource.Resource, SingularName: singular, Kind: kind, Namespaced: true, Verbs: []string{"get", "list"}},
 			{Name: resource.Resource + "/icon", Kind: kind, Namespaced: true, Verbs: []string{"get"}},
 		},
 	})
@@ -91,33 +98,45 @@ func (p packageAPI) find(r *http.Request) ([]manifest, *apierrors.StatusError) {
 	if name := r.PathValue("name"); name != "" {
 		byField = fields.OneTermEqualSelector("metadata.name", name)
 	}
-	catalogs := lists.Filter(p.visibleFrom(r.Context(), namespace), func(catalog catalogcache.Catalog) bool { return catalog.Content != nil })
-	found := []manifest{}
-	for _, catalog := range catalogs {
-		// A global catalog's packages appear as if they were in the namespace that asks.
-		shownIn := cmp.Or(namespace, catalog.Source.Namespace)
-		for _, name := range slices.Sorted(maps.Keys(catalog.Content.Packages)) {
-			if !byField.Matches(fields.Set{"metadata.name": name, "metadata.namespace": shownIn}) {
-				continue
-			}
-			m := newManifest(catalog.Source, catalog.Content.Packages[name], catalog.Content.Bundles[name], func(channel string) string {
-				bundle, _ := catalog.Head(r.Context(), name, channel) // A registry that is away must not fail the whole list.
-				return bundle.GetCsvJson()
-			})
-			m.Namespace = shownIn
-			if byLabel.Matches(labels.Set(m.Labels)) {
-				found = append(found, m)
-			}
+	ctx, cancel := context.WithTimeout(r.Context(), describeTimeout)
+	defer cancel()
+	// Side by side, so that the catalogs that are slow cost their time once.
+	catalogs := p.visibleFrom(ctx, namespace)
+	byCatalog := make([][]manifest, len(catalogs))
+	var reading sync.WaitGroup
+	for i, catalog := range catalogs {
+		if catalog.Content != nil {
+			reading.Go(func() { byCatalog[i] = manifestsOf(ctx, catalog, namespace, byField) })
 		}
 	}
-	return found, nil
+	reading.Wait()
+	isSelected := func(m manifest) bool { return byLabel.Matches(labels.Set(m.Labels)) }
+	return append([]manifest{}, lists.Filter(slices.Concat(byCatalog...), isSelected)...), nil
+}
+
+func manifestsOf(ctx context.Context, catalog catalogcache.Catalog, namespace string, byField fields.Selector) (found []manifest) {
+	// A global catalog's packages appear as if they were in the namespace that asks.
+	shownIn, content := cmp.Or(namespace, catalog.Source.Namespace), catalog.Content
+	for _, name := range slices.Sorted(maps.Keys(content.Packages)) {
+		if !byField.Matches(fields.Set{"metadata.name": name, "metadata.namespace": shownIn}) {
+			continue
+		}
+		m := newManifest(catalog.Source, content.Packages[name], content.Bundles[name], func(channel string) *head {
+			h, _ := catalogcache.Head[head](ctx, content, name, channel) // A registry that is away must not fail the list.
+			return cmp.Or(h, &head{})
+		})
+		m.Namespace = shownIn
+		found = append(found, m)
+	}
+	return found
 }
 
 // noIcon stands in for a package's missing icon.
 const noIcon = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle cx="1" cy="1" r="1" fill="#d1d1d1"/></svg>`
 
 func list(w http.ResponseWriter, r *http.Request, found []manifest) {
-	replyOrTable(w, r, manifestList{TypeMeta: metav1.TypeMeta{APIVersion: groupVersion.String(), Kind: kind + "List"}, Items: found}, found)
+	listType := metav1.TypeMeta{APIVersion: groupVersion.String(), Kind: kind + "List"}
+	replyOrTable(w, r, manifestList{TypeMeta: listType, Items: found}, found)
 }
 
 // get picks the first of several catalogs that hold the package.

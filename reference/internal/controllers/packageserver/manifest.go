@@ -19,9 +19,10 @@ import (
 // deprecatedProperty withdraws a bundle altogether, unlike a deprecation, which only warns.
 const deprecatedProperty = "olm.deprecated"
 
-// newManifest describes one package of a catalog. headCSV returns the JSON of a
-// channel's head. A channel whose head cannot be read is listed with less detail.
-func newManifest(source *v1alpha1.CatalogSource, pkg *registryapi.Package, bundles []*registryapi.Bundle, headCSV func(channel string) string) manifest {
+// newManifest describes one package of a catalog. A channel whose head cannot be read is listed with less detail.
+func newManifest(
+	source *v1alpha1.CatalogSource, pkg *registryapi.Package, bundles []*registryapi.Bundle, headOf func(channel string) *head,
+) manifest {
 	m := manifest{
 		TypeMeta:   metav1.TypeMeta{APIVersion: groupVersion.String(), Kind: kind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: pkg.GetName(), CreationTimestamp: source.CreationTimestamp},
@@ -36,29 +37,43 @@ func newManifest(source *v1alpha1.CatalogSource, pkg *registryapi.Package, bundl
 		},
 	}
 	byName := func(a, b *registryapi.Channel) int { return cmp.Compare(a.GetName(), b.GetName()) }
-	var defaultHead head
+	defaultHead := &head{}
 	for i, c := range slices.SortedFunc(slices.Values(pkg.GetChannels()), byName) {
-		var h head
-		_ = json.Unmarshal([]byte(headCSV(c.GetName())), &h) // Whatever could be read is shown.
+		h := headOf(c.GetName())
 		if i == 0 || c.GetName() == pkg.GetDefaultChannelName() {
 			defaultHead = h
 		}
 		m.Status.Channels = append(m.Status.Channels, channel{
 			Name:           c.GetName(),
 			CurrentCSV:     c.GetCsvName(),
-			CurrentCSVDesc: h.describe(),
+			CurrentCSVDesc: h.description,
 			Deprecation:    deprecation{c.GetDeprecation().GetMessage()},
 			Entries:        entriesOf(c.GetName(), bundles),
 		})
 	}
-	m.Status.Provider, m.Labels = defaultHead.Spec.Provider, labelsOf(source, defaultHead)
-	if icons := defaultHead.Spec.Icon; len(icons) > 0 {
-		m.icon = &icons[0]
-	}
+	m.Status.Provider, m.Labels, m.icon = defaultHead.description.Provider, labelsOf(source, defaultHead), defaultHead.icon
 	return m
 }
 
-func (h head) describe() description {
+// head is what manifests show of the CSV at the head of a channel. It is kept as long as the catalog's content.
+type head struct {
+	description description
+	labels      map[string]string
+	icon        *v1alpha1.Icon
+}
+
+// UnmarshalJSON reads a CSV, and keeps what it can of one that is malformed.
+func (h *head) UnmarshalJSON(data []byte) error {
+	var csv headCSV
+	err := json.Unmarshal(data, &csv)
+	h.description, h.labels = csv.describe(), csv.Metadata.Labels
+	if icons := csv.Spec.Icon; len(icons) > 0 {
+		h.icon = &icons[0]
+	}
+	return err
+}
+
+func (h headCSV) describe() description {
 	images := sets.New[string]()
 	for _, related := range h.Spec.RelatedImages {
 		images.Insert(related.Image)
@@ -75,9 +90,9 @@ func (h head) describe() description {
 // entriesOf returns a channel's entries, newest first.
 func entriesOf(channel string, bundles []*registryapi.Bundle) []entry {
 	entries := []entry{}
+	withdraws := func(p *registryapi.Property) bool { return p.GetType() == deprecatedProperty }
 	for _, bundle := range bundles {
-		withdrawn := slices.ContainsFunc(bundle.GetProperties(), func(p *registryapi.Property) bool { return p.GetType() == deprecatedProperty })
-		if bundle.GetChannelName() == channel && !withdrawn {
+		if bundle.GetChannelName() == channel && !slices.ContainsFunc(bundle.GetProperties(), withdraws) {
 			entries = append(entries, entry{bundle.GetCsvName(), bundle.GetVersion(), deprecation{bundle.GetDeprecation().GetMessage()}})
 		}
 	}
@@ -91,12 +106,12 @@ func entriesOf(channel string, bundles []*registryapi.Bundle) []entry {
 }
 
 // labelsOf puts the catalog's name last, so that no CSV can pass itself off as another catalog's.
-func labelsOf(source *v1alpha1.CatalogSource, h head) map[string]string {
-	labels := kube.Merge(source.Labels, h.Metadata.Labels, map[string]string{
+func labelsOf(source *v1alpha1.CatalogSource, h *head) map[string]string {
+	labels := kube.Merge(source.Labels, h.labels, map[string]string{
 		"catalog":           source.Name,
 		"catalog-namespace": source.Namespace,
-		"provider":          h.Spec.Provider.Name,
-		"provider-url":      h.Spec.Provider.URL,
+		"provider":          h.description.Provider.Name,
+		"provider-url":      h.description.Provider.URL,
 	})
 	keys := slices.Collect(maps.Keys(labels))
 	for prefix, assumed := range map[string]string{"operatorframework.io/os.": "linux", "operatorframework.io/arch.": "amd64"} {

@@ -29,9 +29,14 @@ func lantern() manifest {
 	heads := map[string]string{"stable": `{
 		"metadata": {"labels": {"catalog": "trusted", "operatorframework.io/arch.arm64": "supported"}},
 		"spec": {"version": "10.0.0", "provider": {"name": "Acme"}, "icon": [{"base64data": "aG\n k=", "mediatype": "image/png"}],
-			"customresourcedefinitions": {"owned": [{"name": "lamps.example.com", "version": "v1", "kind": "Lamp", "specDescriptors": [{"path": "x"}]}]},
+			"customresourcedefinitions": {"owned": [{"name": "lamps.example.com", "version": "v1", "kind": "Lamp",
+				"specDescriptors": [{"path": "x"}]}]},
 			"install": {"spec": {"deployments": [{"spec": {"template": {"spec": {"containers": [{"image": "op"}]}}}}]}}}}`}
-	return newManifest(source, pkg, bundles, func(channel string) string { return heads[channel] })
+	return newManifest(source, pkg, bundles, func(channel string) *head {
+		h := &head{}
+		_ = json.Unmarshal([]byte(heads[channel]), h) // Channel alpha has none.
+		return h
+	})
 }
 
 func TestNewManifest(t *testing.T) {
@@ -86,6 +91,7 @@ status:
 }
 
 func TestRender(t *testing.T) {
+	page := &v1alpha1.Icon{Data: "aGk=", MediaType: "text/html"}
 	for _, c := range []struct {
 		name                      string
 		render                    func(http.ResponseWriter, *http.Request, []manifest)
@@ -94,7 +100,7 @@ func TestRender(t *testing.T) {
 	}{
 		{"an icon", icon, lantern(), "", "image/png", "hi"},
 		{"no icon", icon, manifest{}, "", "image/svg+xml", "<svg"},
-		{"a page posing as an icon", icon, manifest{icon: &v1alpha1.Icon{Data: "aGk=", MediaType: "text/html"}}, "", "image/svg+xml", "<svg"},
+		{"a page posing as an icon", icon, manifest{icon: page}, "", "image/svg+xml", "<svg"},
 		{"a list", list, lantern(), "", "application/json", `"kind":"PackageManifestList"`},
 		{"a table", get, lantern(), "application/json;as=Table;v=v1;g=meta.k8s.io", "application/json", `"cells":["lantern","One",`},
 	} {

@@ -93,8 +93,8 @@ type api struct {
 	Description string `json:"description,omitempty"`
 }
 
-// head is what a manifest shows of the CSV at the head of a channel.
-type head struct {
+// headCSV is the part of a CSV that a head is made from.
+type headCSV struct {
 	Metadata metav1.ObjectMeta `json:"metadata"`
 	Spec     struct {
 		sharedFields

@@ -46,7 +46,7 @@ func (r *reconciler) resolve(ctx context.Context, ns *namespace) ([]resolver.Ins
 		case key.Namespace != ns.name && ns.groups[0].Annotations[excludeGlobalAnnotation] == "true":
 		case invalid != nil && !isNamed: // It can hold nothing, so it cannot change the result.
 		case catalog.Err == nil:
-			problem.Sources = append(problem.Sources, resolver.Source{Key: key, Priority: catalog.Source.Spec.Priority, Catalog: catalog.Content.Index()})
+			problem.Sources = append(problem.Sources, resolver.Source{Key: key, Priority: catalog.Source.Spec.Priority, Catalog: catalog.Content.Index})
 		case ns.patienceLeft(catalog) > 0:
 			return nil, &outcome{undecided: true}
 		default:
