@@ -153,7 +153,7 @@ var bundleTraits = dictionary[*draft]{
 		d.CSV.Spec.APIServiceDefinitions.Required = []v1alpha1.APIServiceDescription{d.apiService(kind)}
 	})},
 	{"ships", "ConfigMap settings, Service metrics", "other manifests, by kind and name", eachItem(ship)},
-	{"flaw", "missing image", "missing image, no apiVersion, invalid Service, silent API service port", addFlaw},
+	{"flaw", "missing image", flaws, addFlaw},
 }
 
 // buildBundle makes the bundle that a row of traits describes.
@@ -268,12 +268,18 @@ func (d *draft) apiService(kind string) v1alpha1.APIServiceDescription {
 	}
 }
 
+const flaws = "missing image, no apiVersion, object in metadata, invalid Service, silent API service port"
+
 func addFlaw(d *draft, flaw string) error {
 	switch flaw {
 	case "missing image":
 		d.unpublished = true
 	case "no apiVersion":
 		d.CSV.APIVersion = ""
+	case "object in metadata":
+		d.Metadata = append(d.Metadata, &corev1.ConfigMap{
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: metav1.ObjectMeta{Name: "stowaway"},
+		})
 	case "invalid Service":
 		for _, object := range d.Objects {
 			if service, ok := object.(*corev1.Service); ok {
@@ -285,7 +291,7 @@ func addFlaw(d *draft, flaw string) error {
 			d.CSV.Spec.APIServiceDefinitions.Owned[i].ContainerPort++
 		}
 	default:
-		return errors.New("the flaws are: missing image, no apiVersion, invalid Service, silent API service port")
+		return errors.New("the flaws are: " + flaws)
 	}
 	return nil
 }

@@ -27,28 +27,42 @@ const (
 	// SourceImageAnnotation names the image that a ConfigMap was unpacked from.
 	SourceImageAnnotation = "olm.sourceImage"
 
+	annotationsFile    = "metadata/annotations.yaml"
 	encodingAnnotation = "olm.contentEncoding"
 	gzipEncoding       = "gzip+base64"
 )
 
 var notInKeys = regexp.MustCompile(`[^-A-Za-z0-9_.]`)
 
+// Packing says how a bundle goes into a ConfigMap.
+type Packing struct {
+	Compress bool
+	// ManifestsOnly leaves out the files in metadata/. Without it, as with opm, nothing
+	// tells a Kubernetes object there from one that is to be installed.
+	ManifestsOnly bool
+}
+
 // ToConfigMap replaces the data of cm with the files in the manifests and metadata folders of a
 // bundle. It keeps the labels and annotations that cm has.
-func ToConfigMap(bundle fs.FS, cm *corev1.ConfigMap, compress bool) error {
+func ToConfigMap(bundle fs.FS, cm *corev1.ConfigMap, packing Packing) error {
 	cm.Data, cm.BinaryData = map[string]string{}, map[string][]byte{}
 	delete(cm.Annotations, encodingAnnotation)
-	if compress {
+	if packing.Compress {
 		metav1.SetMetaDataAnnotation(&cm.ObjectMeta, encodingAnnotation, gzipEncoding)
 	}
 	size := 0
 	for _, dir := range []string{"manifests", "metadata"} {
+		isOptional := packing.ManifestsOnly && dir == "metadata"
 		files, err := fs.ReadDir(bundle, dir)
-		if err != nil {
+		if err != nil && (!isOptional || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
 		for _, file := range files {
-			added, err := addFile(cm, bundle, path.Join(dir, file.Name()), compress)
+			name := path.Join(dir, file.Name())
+			if isOptional && name != annotationsFile {
+				continue
+			}
+			added, err := addFile(cm, bundle, name, packing.Compress)
 			if err != nil {
 				return err
 			}
@@ -61,7 +75,7 @@ func ToConfigMap(bundle fs.FS, cm *corev1.ConfigMap, compress bool) error {
 }
 
 func addFile(cm *corev1.ConfigMap, bundle fs.FS, name string, compress bool) (size int, err error) {
-	if name == "metadata/annotations.yaml" {
+	if name == annotationsFile {
 		annotations, err := Annotations(bundle, name)
 		for key, value := range annotations {
 			metav1.SetMetaDataAnnotation(&cm.ObjectMeta, key, value)

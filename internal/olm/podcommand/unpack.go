@@ -19,7 +19,9 @@ func Bundle() *cobra.Command {
 	extract := &cobra.Command{Use: "extract", Short: "Put a bundle's files into a ConfigMap", Args: cobra.NoArgs}
 	target := addConfigMapFlags(extract)
 	dir := extract.Flags().StringP("manifestsdir", "m", "/", "folder that holds manifests/ and metadata/")
-	compress := extract.Flags().BoolP("gzip", "z", false, "compress the files")
+	var packing bundle.Packing
+	extract.Flags().BoolVarP(&packing.Compress, "gzip", "z", false, "compress the files")
+	extract.Flags().BoolVar(&packing.ManifestsOnly, "manifests-only", false, "leave out the files in metadata/")
 	extract.RunE = func(command *cobra.Command, _ []string) error {
 		client, err := target.client()
 		if err != nil {
@@ -36,7 +38,7 @@ func Bundle() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := bundle.ToConfigMap(root.FS(), cm, *compress); err != nil {
+			if err := bundle.ToConfigMap(root.FS(), cm, packing); err != nil {
 				return err
 			}
 			if image := os.Getenv("CONTAINER_IMAGE"); image != "" {

@@ -90,7 +90,8 @@ func newJob(req Request, ownImage string, configMap *corev1.ConfigMap) *batchv1.
 		Tolerations:        tolerationsOf(req),
 	}
 	content := helperpod.CopyOut(&pod, ownImage, req.Image, "/manifests", "/metadata")
-	extract := helperpod.Own("extract", ownImage, "bundle", "extract", "-m", content.MountPath, "-n", configMap.Namespace, "-c", configMap.Name, "-z")
+	extract := helperpod.Own("extract", ownImage,
+		"bundle", "extract", "-m", content.MountPath, "-n", configMap.Namespace, "-c", configMap.Name, "-z", "--manifests-only")
 	extract.Env = []corev1.EnvVar{{Name: "CONTAINER_IMAGE", Value: req.Image}}
 	extract.VolumeMounts = []corev1.VolumeMount{content}
 	pod.Containers = []corev1.Container{extract}

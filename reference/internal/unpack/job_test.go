@@ -73,7 +73,7 @@ func TestNextJobSuitsEveryNamespace(t *testing.T) {
 	west, east := s.req, s.req
 	west.Tolerations, east.Tolerations = []corev1.Toleration{{Key: "west"}}, []corev1.Toleration{{Key: "east"}}
 	next := newJob(east, "own", s.configMap)
-	succeed(next, newJob(west, "own", s.configMap))
+	makeNextAttempt(next, newJob(west, "own", s.configMap))
 	require.True(t, suits(next, west))
 	require.True(t, suits(next, east))
 }

@@ -92,7 +92,7 @@ func (n *Node) unpack(ctx context.Context, pod *corev1.Pod, role unpacker) error
 		if err != nil {
 			return err
 		}
-		if err := bundle.ToConfigMap(files, configMap, role.gzip); err != nil {
+		if err := bundle.ToConfigMap(files, configMap, role.packing); err != nil {
 			return err
 		}
 		if role.sourceName != "" {

@@ -30,7 +30,7 @@ type (
 		source          *container
 		sourceName      string
 		namespace, name string
-		gzip            bool
+		packing         bundle.Packing
 	}
 	// operator is the fixture operator.
 	operator struct{ unready, crash bool }
@@ -67,7 +67,10 @@ func recognise(pod *corev1.Pod, spec corev1.Container, pulled map[string]*contai
 			source: fed, sourceName: envValue(spec, "CONTAINER_IMAGE"),
 			namespace: flagValue(words, "-n", "--namespace"),
 			name:      flagValue(words, "-c", "--configmap", "--configmapname"),
-			gzip:      slices.Contains(words, "-z") || slices.Contains(words, "--gzip"),
+			packing: bundle.Packing{
+				Compress:      slices.Contains(words, "-z") || slices.Contains(words, "--gzip"),
+				ManifestsOnly: slices.Contains(words, "--manifests-only"),
+			},
 		}
 
 	case own.config.Labels[images.ConfigsLabel] != "" && (len(spec.Command) == 0 || slices.Contains(words, "serve")):

@@ -52,7 +52,7 @@ func TestRecognise(t *testing.T) {
 		"upstream's unpack Job": {
 			image: foreign, command: "opm alpha bundle extract -m /bundle/ -n shop -c 1a2b -z",
 			initImage: bundleImage, initCommand: "/util/cpb /bundle",
-			want: unpacker{source: bundleImage, namespace: "shop", name: "1a2b", gzip: true},
+			want: unpacker{source: bundleImage, namespace: "shop", name: "1a2b", packing: bundle.Packing{Compress: true}},
 		},
 		"the fixture operator":                           {image: fixtureImage, want: operator{}},
 		"an unready fixture operator":                    {image: fixtureImage, args: "--unready", want: operator{unready: true}},
