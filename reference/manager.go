@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -28,6 +27,7 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/controllers/operatorgroup"
 	"github.com/olmconform/olmconform/reference/internal/controllers/packageserver"
 	"github.com/olmconform/olmconform/reference/internal/controllers/subscription"
+	"github.com/olmconform/olmconform/reference/internal/controllers/unreadable"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/membership"
@@ -49,11 +49,10 @@ func run(ctx context.Context, opts options, log logr.Logger) error {
 	if err := preflight(ctx, cfg, opts.namespace); err != nil {
 		return err
 	}
-	base, err := newManager(cfg, opts, log)
+	mgr, err := newManager(cfg, opts, log)
 	if err != nil {
 		return fmt.Errorf("creating the manager: %w", err)
 	}
-	mgr := kube.NewManager(base)
 	addProbes(mgr)
 	addControllers(mgr, opts)
 	return mgr.Start(ctx)
@@ -72,16 +71,9 @@ func loadConfig(kubeconfig string) (*rest.Config, error) {
 	return cfg, nil
 }
 
-func newManager(cfg *rest.Config, opts options, log logr.Logger) (ctrl.Manager, error) {
-	cacheOptions, err := kube.CacheOptions(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return ctrl.NewManager(cfg, ctrl.Options{
-		Scheme: kube.Scheme,
+func newManager(cfg *rest.Config, opts options, log logr.Logger) (*kube.Manager, error) {
+	return kube.NewManager(cfg, ctrl.Options{
 		Logger: log,
-		Cache:  cacheOptions,
-		Client: client.Options{FieldOwner: kube.Name},
 		Controller: config.Controller{
 			MaxConcurrentReconciles: workersPerController,
 			ReconciliationTimeout:   reconcileTimeout,
@@ -109,6 +101,7 @@ func addProbes(mgr *kube.Manager) {
 func addControllers(mgr *kube.Manager, opts options) {
 	catalogs, grants := catalogcache.Setup(mgr, opts.namespace), grant.Setup(mgr, opts.namespace)
 	membership.Setup(mgr)
+	unreadable.Setup(mgr)
 
 	// From a catalog to an applied InstallPlan.
 	catalogsource.Setup(mgr, catalogs, opts.image)

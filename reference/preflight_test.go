@@ -29,7 +29,9 @@ func TestRefuseOtherOLM(t *testing.T) {
 		d.Namespace, d.Name = test.namespace, test.name
 		c := fake.NewClientBuilder().WithObjects(d).
 			WithIndex(d, "metadata.name", func(obj client.Object) []string { return []string{obj.GetName()} }).
-			WithInterceptorFuncs(interceptor.Funcs{Create: func(_ context.Context, _ client.WithWatch, obj client.Object, _ ...client.CreateOption) error {
+			WithInterceptorFuncs(interceptor.Funcs{Create: func(
+				_ context.Context, _ client.WithWatch, obj client.Object, _ ...client.CreateOption,
+			) error {
 				obj.(*authorizationv1.SubjectAccessReview).Status.Allowed = test.hasRights
 				return nil
 			}}).Build()

@@ -105,6 +105,17 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: olm-reference-l
 subjects:
   - {kind: ServiceAccount, name: olm-reference, namespace: "{{ .Namespace }}"}
 ---
+# Whoever may write a Subscription gets, through its operator, that operator's rights. So no one
+# has this role until an administrator binds it, or labels it to be aggregated.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: olm-reference-subscribe
+rules:
+  - apiGroups: [operators.coreos.com]
+    resources: [subscriptions]
+    verbs: [create, update, patch, delete]
+---
 # What a namespace's admins and editors may do with OLM's API.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -115,10 +126,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [operators.coreos.com]
-    resources: [subscriptions]
-    verbs: [create, update, patch, delete]
-  - apiGroups: [operators.coreos.com]
-    resources: [catalogsources, clusterserviceversions, installplans]
+    resources: [catalogsources, clusterserviceversions, installplans, subscriptions]
     verbs: [delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -85,9 +85,11 @@ func TestForServer(t *testing.T) {
 func TestRolesCoverOnlyWhatThePlanBrought(t *testing.T) {
 	csv := parse[*v1alpha1.ClusterServiceVersion](t, `
 spec:
-  customresourcedefinitions: {owned: [{name: lamps.example.com, version: v1, kind: Lamp}, {name: subscriptions.operators.coreos.com, version: v1alpha1}]}
+  customresourcedefinitions: {owned: [{name: lamps.example.com, version: v1, kind: Lamp},
+    {name: subscriptions.operators.coreos.com, version: v1alpha1}]}
   apiservicedefinitions: {owned: [{name: edited, group: example.com, version: v1}, {name: pods, version: v1}]}`)
-	config := parse[*operatorsv1.OLMConfig](t, `spec: {features: {roleAggregation: {disable: true, enableAPIs: [{group: example.com, kind: Lamp}]}}}`)
+	const onlyLamps = `{disable: true, enableAPIs: [{group: example.com, kind: Lamp}]}`
+	config := parse[*operatorsv1.OLMConfig](t, `spec: {features: {roleAggregation: `+onlyLamps+`}}`)
 	var got []string
 	for _, api := range APIs(csv, parse[grant.Record](t, approved)) {
 		for _, role := range api.Roles(config) {

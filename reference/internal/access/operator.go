@@ -32,7 +32,8 @@ func InTargets(record grant.Record, targets []string) []client.Object {
 			if target == record.CSV.Namespace {
 				continue
 			}
-			meta := metav1.ObjectMeta{Namespace: target, Name: binding.Name, Labels: map[string]string{v1alpha1.CopiedLabelKey: record.CSV.Namespace}}
+			copied := map[string]string{v1alpha1.CopiedLabelKey: record.CSV.Namespace}
+			meta := metav1.ObjectMeta{Namespace: target, Name: binding.Name, Labels: copied}
 			rules := record.Roles[i].Rules
 			if target == metav1.NamespaceAll {
 				// An operator of all namespaces has to know which there are.
@@ -53,13 +54,15 @@ func ForServer(csv *v1alpha1.ClusterServiceVersion, record grant.Record, entry v
 		return nil
 	}
 	service, secret := serving.ServiceName(entry.Name), serving.SecretName(entry.Name)
-	objects := kube.RoleWithBinding(metav1.ObjectMeta{Namespace: csv.Namespace, Name: secret}, kube.OneObject("", "secrets", secret, "get"), account)
+	readCertificate := kube.OneObject("", "secrets", secret, "get")
+	objects := kube.RoleWithBinding(metav1.ObjectMeta{Namespace: csv.Namespace, Name: secret}, readCertificate, account)
 	if !slices.ContainsFunc(record.APIServices, func(api v1alpha1.APIServiceDescription) bool { return api.DeploymentName == entry.Name }) {
 		return objects
 	}
+	authReader := metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: service + "-auth-reader"}
 	return append(objects,
 		kube.Binding(metav1.ObjectMeta{Name: service + "-system:auth-delegator"}, "system:auth-delegator", account),
-		kube.Binding(metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: service + "-auth-reader"}, "extension-apiserver-authentication-reader", account),
+		kube.Binding(authReader, "extension-apiserver-authentication-reader", account),
 	)
 }
 

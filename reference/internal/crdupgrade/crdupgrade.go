@@ -3,6 +3,7 @@ package crdupgrade
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -19,14 +20,17 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
+// CRD is short for the type's name.
+type CRD = apiextensionsv1.CustomResourceDefinition
+
 // EachObject calls visit with every existing object of a CRD, read as version, until it returns an error.
 type EachObject func(version string, visit func(*unstructured.Unstructured) error) error
 
 // Check returns an error if replacing current by next would strand stored data
 // or make an existing object invalid.
-func Check(current, next *apiextensionsv1.CustomResourceDefinition, each EachObject) error {
+func Check(current, next *CRD, each EachObject) error {
 	for _, stored := range current.Status.StoredVersions {
-		if !slices.ContainsFunc(next.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == stored }) {
+		if versionOf(next, stored) == nil {
 			return fmt.Errorf("risk of data loss: the new CRD drops version %s, in which objects have been stored", stored)
 		}
 	}
@@ -51,20 +55,55 @@ func Check(current, next *apiextensionsv1.CustomResourceDefinition, each EachObj
 	return nil
 }
 
-// UsesWebhook reports whether a webhook converts between crd's versions.
-func UsesWebhook(crd *apiextensionsv1.CustomResourceDefinition) bool {
-	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
+// Prunes reports whether an existing object would lose a field if next replaced current.
+func Prunes(current, next *CRD, each EachObject) (bool, error) {
+	lost := errors.New("a field is lost")
+	for _, version := range next.Spec.Versions {
+		if version.Schema == nil || !apihelpers.HasServedCRDVersion(current, version.Name) {
+			continue
+		}
+		_, structural, err := structuralOf(version.Schema.OpenAPIV3Schema)
+		if err != nil {
+			return false, err
+		}
+		err = each(version.Name, func(obj *unstructured.Unstructured) error {
+			if len(pruning.PruneWithOptions(obj.Object, structural, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})) > 0 {
+				return lost
+			}
+			return nil
+		})
+		if errors.Is(err, lost) {
+			return true, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+func versionOf(crd *CRD, name string) *apiextensionsv1.CustomResourceDefinitionVersion {
+	for i := range crd.Spec.Versions {
+		if crd.Spec.Versions[i].Name == name {
+			return &crd.Spec.Versions[i]
+		}
+	}
+	return nil
+}
+
+func structuralOf(props *apiextensionsv1.JSONSchemaProps) (*apiextensions.JSONSchemaProps, *schema.Structural, error) {
+	internal := &apiextensions.JSONSchemaProps{}
+	if props != nil {
+		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, internal, nil); err != nil {
+			return nil, nil, err
+		}
+	}
+	structural, err := schema.NewStructural(internal)
+	return internal, structural, err
 }
 
 // validatorFor judges an object as the API server would read it: pruned, and with defaults.
 func validatorFor(props *apiextensionsv1.JSONSchemaProps) (func(*unstructured.Unstructured) error, error) {
-	internal := &apiextensions.JSONSchemaProps{}
-	if props != nil {
-		if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(props, internal, nil); err != nil {
-			return nil, err
-		}
-	}
-	structural, err := schema.NewStructural(internal)
+	internal, structural, err := structuralOf(props)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,10 @@ const (
 
 // Render returns the Deployment for one entry of a CSV. config is the
 // Subscription's and certificate the Secret that it serves with; both may be nil.
-func Render(csv *v1alpha1.ClusterServiceVersion, entry v1alpha1.StrategyDeploymentSpec, config *v1alpha1.SubscriptionConfig, certificate *corev1.Secret) (*appsv1.Deployment, error) {
+func Render(
+	csv *v1alpha1.ClusterServiceVersion, entry v1alpha1.StrategyDeploymentSpec,
+	config *v1alpha1.SubscriptionConfig, certificate *corev1.Secret,
+) (*appsv1.Deployment, error) {
 	d := &appsv1.Deployment{
 		ObjectMeta: metav1.ObjectMeta{Namespace: csv.Namespace, Name: entry.Name},
 		Spec:       *entry.Spec.DeepCopy(),

@@ -60,7 +60,8 @@ func TestConfigure(t *testing.T) {
 			"a volume is replaced, and may be mounted twice",
 			`{volumes: [{name: v, emptyDir: {}}], containers: [{name: a, volumeMounts: [{name: v, mountPath: /old}]}]}`,
 			`{volumes: [{name: v, secret: {secretName: s}}], volumeMounts: [{name: v, mountPath: /x}, {name: v, mountPath: /y}]}`,
-			`{volumes: [{name: v, secret: {secretName: s}}], containers: [{name: a, volumeMounts: [{name: v, mountPath: /x}, {name: v, mountPath: /y}]}]}`,
+			`{volumes: [{name: v, secret: {secretName: s}}],
+			  containers: [{name: a, volumeMounts: [{name: v, mountPath: /x}, {name: v, mountPath: /y}]}]}`,
 		},
 		{
 			"a mount displaces another at its path",

@@ -14,6 +14,9 @@ const restartAnnotation = "kubectl.kubernetes.io/restartedAt"
 //
 // It leaves what administrators do on purpose: a rollout restart, and a replica
 // count, which holds until the CSV or its config next changes.
+//
+// The spec is written whole. Server-side apply would refuse the repeated variables that
+// published CSVs have, and keep defaults that the new spec no longer implies.
 func Update(live, want *appsv1.Deployment) {
 	spec := want.Spec.DeepCopy()
 	sameRequest := live.Labels[specHashLabel] == want.Labels[specHashLabel]
@@ -26,8 +29,9 @@ func Update(live, want *appsv1.Deployment) {
 	if !sameRequest || !kube.Satisfies(&live.Spec, spec) {
 		live.Spec = *spec
 	}
-	kube.ReplaceLabels(live, want.Labels)
-	kube.ReplaceAnnotations(live, want.Annotations)
+	kube.Withdraw(live, kube.ComponentPrefix)
+	kube.AddLabels(live, want.Labels)
+	kube.AddAnnotations(live, want.Annotations)
 }
 
 // IsCurrent reports whether Update would leave live as it is.

@@ -1,12 +1,15 @@
 package deployment
 
 import (
-	"maps"
 	"testing"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
 func render(t *testing.T, config string) *appsv1.Deployment {
@@ -51,24 +54,29 @@ func TestIsCurrent(t *testing.T) {
 	}
 }
 
+// written notes on live, as the API server would, which labels and annotations the controller has set.
+func written(live *appsv1.Deployment, metadata string) {
+	fields := metav1.NewFieldsV1(`{"f:metadata": {` + metadata + `}}`)
+	live.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: kube.Name, FieldsV1: fields}}
+}
+
 func TestUpdateWithdrawsConfig(t *testing.T) {
 	live := &appsv1.Deployment{}
 	Update(live, render(t, `{annotations: {team: x}, nodeSelector: {a: b}}`))
+	written(live, `"f:annotations": {"f:team": {}}`)
 	live.Annotations["theirs"], live.Spec.Template.Annotations[restartAnnotation] = "x", "now"
 
 	Update(live, render(t, `{}`))
-	if want := map[string]string{"theirs": "x", "olmconform.io/configured-labels": specHashLabel}; !maps.Equal(live.Annotations, want) {
-		t.Errorf("annotations are %v, want %v", live.Annotations, want)
-	}
-	if template := live.Spec.Template; template.Spec.NodeSelector != nil || len(template.Annotations) != 1 || template.Annotations[restartAnnotation] != "now" {
-		t.Errorf("the template keeps selector %v and annotations %v, want only the restart", template.Spec.NodeSelector, template.Annotations)
-	}
+	require.Equal(t, map[string]string{"theirs": "x"}, live.Annotations)
+	require.Nil(t, live.Spec.Template.Spec.NodeSelector)
+	require.Equal(t, map[string]string{restartAnnotation: "now"}, live.Spec.Template.Annotations)
 }
 
 func TestUpdateWithdrawsOnlyItsOwnLabels(t *testing.T) {
 	live, labelled := &appsv1.Deployment{}, render(t, `{}`)
 	labelled.Labels["tier"] = "core"
 	Update(live, labelled)
+	written(live, `"f:labels": {"f:tier": {}}`)
 	live.Labels["theirs"] = "x"
 
 	Update(live, render(t, `{}`))
@@ -82,19 +90,21 @@ func TestHealthOf(t *testing.T) {
 		available = `{type: Available, status: "True"}`
 		complete  = `{type: Progressing, status: "True", reason: NewReplicaSetAvailable}`
 		timedOut  = `{type: Progressing, status: "False", reason: ProgressDeadlineExceeded}`
+		healthy   = `conditions: [` + available + `, ` + complete + `]}`
+		current   = `{observedGeneration: 2, `
 	)
 	for _, c := range []struct {
 		name, status string
 		want         State
 	}{
 		{"new", `{}`, RollingOut},
-		{"healthy before its last change", `{observedGeneration: 1, availableReplicas: 1, conditions: [` + available + `, ` + complete + `]}`, RollingOut},
+		{"healthy before its last change", `{observedGeneration: 1, availableReplicas: 1, ` + healthy, RollingOut},
 		{"timed out before its last change", `{observedGeneration: 1, conditions: [` + timedOut + `]}`, RollingOut},
-		{"served by the old pod", `{observedGeneration: 2, replicas: 2, updatedReplicas: 1, availableReplicas: 1, conditions: [` + available + `]}`, RollingOut},
-		{"available before any pod is", `{observedGeneration: 2, replicas: 1, updatedReplicas: 1, conditions: [` + available + `]}`, RollingOut},
-		{"one of two pods lost", `{observedGeneration: 2, replicas: 2, updatedReplicas: 2, availableReplicas: 1, conditions: [` + available + `, ` + complete + `]}`, Ready},
-		{"its only pod lost", `{observedGeneration: 2, replicas: 1, updatedReplicas: 1, conditions: [` + complete + `]}`, Unavailable},
-		{"timed out", `{observedGeneration: 2, conditions: [` + timedOut + `]}`, Stalled},
+		{"served by the old pod", current + `replicas: 2, updatedReplicas: 1, availableReplicas: 1, ` + healthy, RollingOut},
+		{"available before any pod is", current + `replicas: 1, updatedReplicas: 1, conditions: [` + available + `]}`, RollingOut},
+		{"one of two pods lost", current + `replicas: 2, updatedReplicas: 2, availableReplicas: 1, ` + healthy, Ready},
+		{"its only pod lost", current + `replicas: 1, updatedReplicas: 1, conditions: [` + complete + `]}`, Unavailable},
+		{"timed out", current + `conditions: [` + timedOut + `]}`, Stalled},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			d := parse[appsv1.Deployment](t, `{metadata: {generation: 2}, status: `+c.status+`}`)

@@ -39,6 +39,8 @@ type Record struct {
 	ClusterScoped []corev1.ObjectReference `json:"clusterScoped,omitempty"`
 	// CRDs names the CRDs that the plan installed beside the CSV.
 	CRDs []string `json:"crds,omitempty"`
+	// CRDDigests stand for what each of those defined. Records may lack them.
+	CRDDigests []string `json:"crdDigests,omitempty"`
 	// APIServices and Webhooks are what the CSV declared when it was approved.
 	APIServices []v1alpha1.APIServiceDescription `json:"apiServices,omitempty"`
 	Webhooks    []v1alpha1.WebhookDescription    `json:"webhooks,omitempty"`
@@ -78,8 +80,8 @@ func (s Store) Put(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, rec
 		return err
 	}
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: NameFor(csv)}}
-	return s.Client.Ensure(ctx, configMap, func() error {
-		configMap.Labels = kube.Merge(configMap.Labels, kube.OwnerLabels(csv))
+	return s.Client.For(csv).Ensure(ctx, configMap, func() error {
+		kube.LabelOwner(configMap, csv)
 		configMap.Data = map[string]string{recordKey: string(data)}
 		return nil
 	})
@@ -106,16 +108,17 @@ func MarkOwner(obj client.Object, csv *v1alpha1.ClusterServiceVersion) {
 		kube.AddOwner(obj, csv)
 	}
 	if obj.GetNamespace() == "" || kube.GVK(obj).Group == rbacv1.GroupName {
-		kube.AddLabels(obj, kube.OwnerLabels(csv))
+		kube.LabelOwner(obj, csv)
 	}
 }
 
 // Add notes one object of a plan.
 func (r *Record) Add(obj *unstructured.Unstructured) error {
 	if obj.GetKind() == kube.CRDKind {
-		r.CRDs = append(r.CRDs, obj.GetName())
+		r.CRDs, r.CRDDigests = append(r.CRDs, obj.GetName()), append(r.CRDDigests, DigestOf(obj))
 	} else if obj.GetNamespace() == "" {
-		r.ClusterScoped = append(r.ClusterScoped, corev1.ObjectReference{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Name: obj.GetName()})
+		ref := corev1.ObjectReference{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Name: obj.GetName()}
+		r.ClusterScoped = append(r.ClusterScoped, ref)
 	}
 	switch obj.GetKind() {
 	case "ServiceAccount":
@@ -132,9 +135,15 @@ func (r *Record) Add(obj *unstructured.Unstructured) error {
 	return nil
 }
 
+// DigestOf stands for what a bundle's CRD defines.
+func DigestOf(crd *unstructured.Unstructured) string {
+	return kube.Hash(crd.Object["spec"])
+}
+
 // Objects returns the rights in the order to create them.
 func (r Rights) Objects() []client.Object {
-	return slices.Concat(pointers(r.ServiceAccounts), pointers(r.Roles), pointers(r.RoleBindings), pointers(r.ClusterRoles), pointers(r.ClusterRoleBindings))
+	namespaced := slices.Concat(pointers(r.ServiceAccounts), pointers(r.Roles), pointers(r.RoleBindings))
+	return slices.Concat(namespaced, pointers(r.ClusterRoles), pointers(r.ClusterRoleBindings))
 }
 
 func appendTyped[T any](list *[]T, obj *unstructured.Unstructured) error {

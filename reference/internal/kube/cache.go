@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -20,9 +21,10 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // managedOnly lists the kinds of which a cluster holds many that are no concern
@@ -33,9 +35,15 @@ var managedOnly = []client.Object{
 	&admissionv1.ValidatingWebhookConfiguration{}, &admissionv1.MutatingWebhookConfiguration{},
 }
 
-// CacheOptions returns caches that never resync and that keep only what reconcilers read.
-// Cached CRDs have no schemas, so they must be patched and never updated.
-func CacheOptions(cfg *rest.Config) (cache.Options, error) {
+// reachesCache reports whether a watch will bring obj.
+func reachesCache(obj client.Object) bool {
+	kind := GVK(obj)
+	return obj.GetLabels()[ManagedLabel] == "true" || !slices.ContainsFunc(managedOnly, func(o client.Object) bool { return GVK(o) == kind })
+}
+
+// cacheOptions returns caches that never resync and that keep only what reconcilers read.
+// Cached CRDs have no schemas, so their versions must never be written back.
+func cacheOptions(cfg *rest.Config, writes *writeLog) (cache.Options, error) {
 	dyn, err := dynamic.NewForConfig(cfg)
 	if err != nil {
 		return cache.Options{}, err
@@ -44,21 +52,19 @@ func CacheOptions(cfg *rest.Config) (cache.Options, error) {
 	for _, obj := range managedOnly {
 		byObject[obj] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{ManagedLabel: "true"})}
 	}
-	return cache.Options{
-		SyncPeriod:       new(time.Duration(0)),
-		ByObject:         byObject,
-		DefaultTransform: trim,
-		NewInformer: func(lw toolscache.ListerWatcher, obj runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-			// The schemas of these kinds admit objects that their Go types cannot decode,
-			// and one such object would stop a typed watch for the whole cluster.
-			switch obj.(type) {
-			case *v1alpha1.CatalogSource, *v1alpha1.ClusterServiceVersion:
-				resource, _ := meta.UnsafeGuessKindToResource(GVK(obj))
-				lw, obj = untypedListWatch(dyn.Resource(resource)), &unstructured.Unstructured{}
-			}
-			return toolscache.NewSharedIndexInformer(lw, obj, resync, indexers)
-		},
-	}, nil
+	newInformer := func(
+		lw toolscache.ListerWatcher, obj runtime.Object, _ time.Duration, by toolscache.Indexers,
+	) toolscache.SharedIndexInformer {
+		kind := GVK(obj)
+		if travelsUntyped(obj) {
+			resource, _ := meta.UnsafeGuessKindToResource(kind)
+			lw, obj = untypedListWatch(dyn.Resource(resource)), &unstructured.Unstructured{}
+		}
+		informer := toolscache.NewSharedIndexInformer(lw, obj, 0, by)
+		writes.follow(kind.GroupKind(), informer.GetStore())
+		return informer
+	}
+	return cache.Options{SyncPeriod: new(time.Duration(0)), ByObject: byObject, DefaultTransform: trim, NewInformer: newInformer}, nil
 }
 
 func untypedListWatch(resource dynamic.ResourceInterface) *toolscache.ListWatch {
@@ -77,13 +83,14 @@ func trim(in any) (any, error) {
 	switch obj := in.(type) {
 	case *unstructured.Unstructured:
 		unstructured.RemoveNestedField(obj.Object, "metadata", "managedFields")
-		if obj.GroupVersionKind().Group == v1alpha1.GroupName {
-			decoded, err := decodeLeniently(obj)
-			if csv, ok := decoded.(*v1alpha1.ClusterServiceVersion); ok && IsCopy(csv) {
-				return trimCopy(csv), err
-			}
-			return decoded, err
+		decoded, err := typed(obj)
+		if csv, ok := decoded.(*v1alpha1.ClusterServiceVersion); ok && IsCopy(csv) {
+			return trimCopy(csv), err
 		}
+		return decoded, err
+	case *appsv1.Deployment:
+		// Withdraw needs to know what the controller has set.
+		obj.ManagedFields = lists.Filter(obj.ManagedFields, isPlainWrite)
 	case *apiextensionsv1.CustomResourceDefinition:
 		obj.ManagedFields = nil
 		delete(obj.Annotations, corev1.LastAppliedConfigAnnotation)
@@ -94,24 +101,4 @@ func trim(in any) (any, error) {
 		obj.SetManagedFields(nil)
 	}
 	return in, nil
-}
-
-// decodeLeniently gives an object its Go type. A spec that does not fit the
-// type is left empty, which the object's reconciler reports as invalid.
-func decodeLeniently(u *unstructured.Unstructured) (runtime.Object, error) {
-	// UpdateStrategy's decoder panics when registryPoll is absent.
-	if poll, _, _ := unstructured.NestedFieldNoCopy(u.Object, "spec", "updateStrategy", "registryPoll"); poll == nil {
-		unstructured.RemoveNestedField(u.Object, "spec", "updateStrategy")
-	}
-	obj, err := Scheme.New(u.GroupVersionKind())
-	if err != nil {
-		return nil, err
-	}
-	withoutSpec := obj.DeepCopyObject()
-	if err = runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, obj); err == nil {
-		return obj, nil
-	}
-	ctrl.Log.Error(err, "Ignoring a spec that cannot be decoded", "kind", u.GetKind(), "object", client.ObjectKeyFromObject(u))
-	delete(u.Object, "spec")
-	return withoutSpec, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, withoutSpec)
 }

@@ -114,8 +114,8 @@ func (c *Controller) Complete(sync func(context.Context, client.ObjectKey) error
 // Errors that are part of normal life are retried without being logged as errors:
 // a lost race, or an object or namespace that has just been deleted.
 func (c *Controller) CompleteTimed(sync func(context.Context, client.ObjectKey) (time.Duration, error)) {
-	c.manager.Require(c.builder.WithOptions(c.options).Complete(reconcile.Func(func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
-		wait, err := sync(ctx, req.NamespacedName)
+	var run reconcile.Func = func(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+		wait, err := sync(context.WithValue(ctx, inReconcile{}, true), req.NamespacedName)
 		if IsRace(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 			ctrl.LoggerFrom(ctx).V(1).Info("Retrying", "cause", err.Error())
 			return reconcile.Result{Requeue: true}, nil //nolint:staticcheck // Only Requeue backs off without an error.
@@ -127,7 +127,8 @@ func (c *Controller) CompleteTimed(sync func(context.Context, client.ObjectKey) 
 			return reconcile.Result{}, err
 		}
 		return reconcile.Result{RequeueAfter: wait}, nil
-	})))
+	}
+	c.manager.Require(c.builder.WithOptions(c.options).Complete(run))
 }
 
 // OwnKey is the KeyMapper of an object for its own key.

@@ -1,138 +1,112 @@
 package kube
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"reflect"
-	"slices"
+	"strings"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// ErrForeign says that a name is taken by an object that someone else made.
-var ErrForeign = errors.New("already exists and belongs to someone else")
+// appliedAnnotation is a digest of what Converge last asked for. It shows, without a request, that nothing is to be withdrawn.
+const appliedAnnotation = "olmconform.io/applied"
 
-// A Claim marks live, which is blank or the cluster's copy, as its owner's, or refuses it.
-type Claim func(live client.Object) error
-
-// Converge makes the cluster hold the content, labels and annotations of each of wanted, in order.
-func (c Client) Converge(ctx context.Context, claim Claim, wanted ...client.Object) error {
+// Converge makes the cluster hold each of wanted, in order, as the objects of the client's owner.
+// What an earlier call set and this one does not is withdrawn. What others have added stays.
+func (c Client) Converge(ctx context.Context, wanted ...client.Object) error {
 	for _, want := range wanted {
-		live := Blank(want)
-		err := c.Ensure(ctx, live, func() error {
-			if err := claim(live); err != nil {
-				return err
-			}
-			copyContent(live, want.DeepCopyObject().(client.Object))
-			AddLabels(live, want.GetLabels())
-			ReplaceAnnotations(live, want.GetAnnotations())
-			return nil
-		})
-		if err != nil {
+		if err := c.converge(ctx, want); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// OwnedBy claims objects that are to go when owner goes: those that are new, that owner
-// or an earlier namesake owns, or that are OLM's and have lost their owner.
-func OwnedBy(owner client.Object) Claim {
-	return func(live client.Object) error {
-		refs := live.GetOwnerReferences()
-		isFree := len(refs) == 0 && (live.GetUID() == "" || live.GetLabels()[ManagedLabel] == "true")
-		isOwner := func(ref metav1.OwnerReference) bool {
-			return ref.Kind == GVK(owner).Kind && ref.Name == owner.GetName()
+func (c Client) converge(ctx context.Context, typed client.Object) error {
+	owner, want := c.owners[0], configuration(typed)
+	manager := Name + "/" + strings.ToLower(GVK(owner).Kind)
+	if owner.GetNamespace() == "" || owner.GetNamespace() == want.GetNamespace() {
+		AddOwner(want, owner)
+	} else {
+		LabelOwner(want, owner)
+	}
+	AddLabels(want, map[string]string{ManagedLabel: "true"})
+	AddAnnotations(want, map[string]string{appliedAnnotation: Hash(want)})
+
+	cached := Blank(typed)
+	switch err := c.Get(ctx, client.ObjectKeyFromObject(want), cached, client.UnsafeDisableDeepCopy); {
+	case apierrors.IsNotFound(err):
+		// Unlike an apply, this cannot touch an object that the cache does not see.
+		if err := c.Create(ctx, want.DeepCopy(), client.FieldOwner(manager)); !apierrors.IsAlreadyExists(err) {
+			return err
 		}
-		if !isFree && !slices.ContainsFunc(refs, isOwner) {
-			return Foreign(live)
-		}
-		AddOwner(live, owner)
+	case err != nil:
+		return err
+	case Satisfies(Untyped(cached), want):
 		return nil
+	case c.StandingOf(ctx, cached) == Foreign:
+		return NotOurs(cached)
 	}
-}
-
-// Foreign returns ErrForeign for obj.
-func Foreign(obj client.Object) error {
-	return fmt.Errorf("%s %s %w", GVK(obj).Kind, obj.GetName(), ErrForeign)
-}
-
-// copyContent gives live what want says, and keeps what the API server has filled in.
-func copyContent(live, want client.Object) {
-	switch live := live.(type) {
-	case *corev1.Service:
-		if want := want.(*corev1.Service); !Satisfies(&live.Spec, &want.Spec) || len(live.Spec.Selector) != len(want.Spec.Selector) {
-			live.Spec.Type, live.Spec.Ports, live.Spec.Selector = cmp.Or(want.Spec.Type, live.Spec.Type), want.Spec.Ports, want.Spec.Selector
-		}
-	case *admissionv1.ValidatingWebhookConfiguration:
-		if want := want.(*admissionv1.ValidatingWebhookConfiguration); !Satisfies(live, want) {
-			live.Webhooks = want.Webhooks
-		}
-	case *admissionv1.MutatingWebhookConfiguration:
-		if want := want.(*admissionv1.MutatingWebhookConfiguration); !Satisfies(live, want) {
-			live.Webhooks = want.Webhooks
-		}
-	case *networkingv1.NetworkPolicy:
-		live.Spec = want.(*networkingv1.NetworkPolicy).Spec
-	case *apiregistrationv1.APIService:
-		live.Spec = want.(*apiregistrationv1.APIService).Spec
-	case *rbacv1.Role:
-		live.Rules = want.(*rbacv1.Role).Rules
-	case *rbacv1.ClusterRole:
-		want := want.(*rbacv1.ClusterRole)
-		if live.AggregationRule = want.AggregationRule; want.AggregationRule == nil {
-			live.Rules = want.Rules // Otherwise Kubernetes fills them in.
-		}
-	case *rbacv1.RoleBinding:
-		want := want.(*rbacv1.RoleBinding)
-		live.RoleRef, live.Subjects = want.RoleRef, want.Subjects
-	case *rbacv1.ClusterRoleBinding:
-		want := want.(*rbacv1.ClusterRoleBinding)
-		live.RoleRef, live.Subjects = want.RoleRef, want.Subjects
+	live, err := Fetch(ctx, c, want)
+	if err != nil {
+		return err
 	}
+	return c.Apply(ctx, manager, live, want)
 }
 
-// Blank returns an object of obj's type that has only its name and namespace.
+// Apply makes want the fields of live that manager is responsible for, by server-side apply.
+// live must come from the API server. It conflicts if that has changed since.
+func (c Client) Apply(ctx context.Context, manager string, live *unstructured.Unstructured, want client.Object) error {
+	if err := c.checkClaim(ctx, live); err != nil {
+		return err
+	}
+	// The fields of a creation, and those of releases that did not apply, are otherwise never withdrawn.
+	handOver, err := csaupgrade.UpgradeManagedFieldsPatch(live, sets.New(manager, Name), manager)
+	if handOver != nil {
+		patch := client.RawPatch(types.JSONPatchType, handOver)
+		err = c.send(ctx, "take over the fields of", live, func(obj client.Object) error { return c.server.Patch(ctx, obj, patch) })
+	}
+	if err != nil {
+		return err
+	}
+	config := configuration(want)
+	config.SetResourceVersion(live.GetResourceVersion())
+	return c.send(ctx, "apply", config, func(client.Object) error {
+		return c.server.Apply(ctx, client.ApplyConfigurationFromUnstructured(config), client.FieldOwner(manager), client.ForceOwnership)
+	})
+}
+
+// configuration returns obj as it is to be applied.
+func configuration(obj client.Object) *unstructured.Unstructured {
+	config := Untyped(obj).DeepCopy()
+	delete(config.Object, "status")
+	if config.GroupVersionKind().Group != rbacv1.GroupName {
+		return config
+	}
+	// A list that is left out would be left to whoever filled it, and go on granting. Aggregation fills in rules itself.
+	list := "rules"
+	if strings.HasSuffix(config.GetKind(), "Binding") {
+		list = "subjects"
+	}
+	if config.Object["aggregationRule"] != nil {
+		delete(config.Object, list)
+	} else if config.Object[list] == nil {
+		config.Object[list] = []any{}
+	}
+	return config
+}
+
+// Blank returns an object of obj's type that has only its kind, name and namespace.
 func Blank[T client.Object](obj T) T {
 	empty := reflect.New(reflect.TypeOf(obj).Elem()).Interface().(T)
+	empty.GetObjectKind().SetGroupVersionKind(obj.GetObjectKind().GroupVersionKind())
 	empty.SetNamespace(obj.GetNamespace())
 	empty.SetName(obj.GetName())
 	return empty
-}
-
-// Satisfies reports whether live has every value that want sets. Fields that only
-// live has, such as the API server's defaults, do not count; extra list items do.
-func Satisfies[T any](live, want *T) bool {
-	liveFields, liveErr := runtime.DefaultUnstructuredConverter.ToUnstructured(live)
-	wantFields, wantErr := runtime.DefaultUnstructuredConverter.ToUnstructured(want)
-	return liveErr == nil && wantErr == nil && contains(liveFields, wantFields)
-}
-
-func contains(live, want any) bool {
-	switch want := want.(type) {
-	case nil:
-		return true
-	case []any:
-		live, _ := live.([]any)
-		return slices.EqualFunc(live, want, contains)
-	case map[string]any:
-		live, _ := live.(map[string]any)
-		for key, value := range want {
-			if !contains(live[key], value) {
-				return false
-			}
-		}
-		return true
-	default:
-		return live == want
-	}
 }

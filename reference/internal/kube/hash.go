@@ -4,9 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // Hash returns a digest of the values' JSON that fits in a name or a label.
@@ -22,3 +24,13 @@ func HashedName(base string, values ...any) string {
 	base = base[:min(len(base), 62-len(hash))]
 	return strings.TrimRight(base, ".-") + "-" + hash
 }
+
+// LabelValue returns name if a label can hold it, and otherwise a value that stands for it alone.
+func LabelValue(name string) string {
+	if len(validation.IsValidLabelValue(name)) == 0 {
+		return name
+	}
+	return strings.TrimLeft(HashedName(notInLabels.ReplaceAllString(name, "-"), name), "._-")
+}
+
+var notInLabels = regexp.MustCompile(`[^A-Za-z0-9._-]`)

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	expiring "k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/utils/lru"
+	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -20,16 +19,27 @@ type Manager struct {
 	setupErr error
 }
 
-// NewManager wraps mgr.
-func NewManager(mgr ctrl.Manager) *Manager {
+// NewManager returns a manager with options, and with the scheme, caches and clients that this package relies on.
+func NewManager(cfg *rest.Config, options ctrl.Options) (*Manager, error) {
+	writes := &writeLog{}
+	caches, err := cacheOptions(cfg, writes)
+	if err != nil {
+		return nil, err
+	}
+	options.Scheme, options.Cache, options.Client = Scheme, caches, client.Options{FieldOwner: Name}
+	mgr, err := ctrl.NewManager(cfg, options)
+	if err != nil {
+		return nil, err
+	}
 	return &Manager{Manager: mgr, Client: Client{
-		Client:     mgr.GetClient(),
-		Live:       mgr.GetAPIReader(),
-		Events:     mgr.GetEventRecorder(Name),
-		mgr:        mgr,
-		superseded: lru.New(4096),
-		created:    expiring.NewExpiring(),
-	}}
+		Reader: currentReader{mgr.GetCache(), writes},
+		Live:   lenientReader{mgr.GetAPIReader()},
+		Events: mgr.GetEventRecorder(Name),
+		server: mgr.GetClient(),
+		writes: writes,
+		config: mgr.GetConfig(),
+		http:   mgr.GetHTTPClient(),
+	}}, nil
 }
 
 // Require keeps the manager from starting unless err is nil.
@@ -47,7 +57,8 @@ func (m *Manager) Start(ctx context.Context) error {
 
 // Index lets client.MatchingFields{name: key} find cached objects of the given kind by any of their keys.
 func Index[T client.Object](m *Manager, kind T, name string, keys func(T) []string) {
-	m.Require(m.GetFieldIndexer().IndexField(context.Background(), kind, name, func(obj client.Object) []string { return keys(obj.(T)) }))
+	keysOfObject := func(obj client.Object) []string { return keys(obj.(T)) }
+	m.Require(m.GetFieldIndexer().IndexField(context.Background(), kind, name, keysOfObject))
 }
 
 // IndexEach is Index for several kinds.

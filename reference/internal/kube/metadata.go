@@ -5,7 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 // Merge returns the union of label or annotation maps; later ones win. It is nil when empty.
@@ -30,30 +34,49 @@ func AddAnnotations(obj metav1.Object, annotations map[string]string) {
 	obj.SetAnnotations(Merge(obj.GetAnnotations(), annotations))
 }
 
-// ReplaceLabels is AddLabels that also takes away the labels of an earlier call. What others set stays.
-func ReplaceLabels(obj metav1.Object, labels map[string]string) {
-	previous := SwapList(obj, "olmconform.io/configured-labels", slices.Sorted(maps.Keys(labels)))
-	obj.SetLabels(Merge(without(obj.GetLabels(), previous), labels))
-}
-
-// ReplaceAnnotations is ReplaceLabels for annotations.
-func ReplaceAnnotations(obj metav1.Object, annotations map[string]string) {
-	previous := SwapList(obj, "olmconform.io/configured-annotations", slices.Sorted(maps.Keys(annotations)))
-	obj.SetAnnotations(Merge(without(obj.GetAnnotations(), previous), annotations))
-}
-
-// SwapList notes in an annotation the names of what OLM gives obj, and returns those that it held
-// before. They tell OLM's entries, which it may withdraw, from those of others.
-func SwapList(obj metav1.Object, annotation string, names []string) []string {
-	previous := strings.Split(obj.GetAnnotations()[annotation], ",")
-	delete(obj.GetAnnotations(), annotation)
-	if len(names) > 0 {
-		AddAnnotations(obj, map[string]string{annotation: strings.Join(names, ",")})
+// Withdraw takes from obj the labels and annotations that Ensure or PatchChange gave it, for the
+// caller to set those that it still wants. What others have set stays, and so do keys with one of the prefixes.
+func Withdraw(obj metav1.Object, keptPrefixes ...string) {
+	for _, entry := range lists.Filter(obj.GetManagedFields(), isPlainWrite) {
+		var fields fieldpath.Set
+		if fields.FromJSON(entry.FieldsV1.GetRawReader()) != nil {
+			continue
+		}
+		drop := func(field string, values map[string]string) map[string]string {
+			maps.DeleteFunc(values, func(key, _ string) bool {
+				isKept := slices.ContainsFunc(keptPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+				return !isKept && fields.Has(fieldpath.MakePathOrDie("metadata", field, key))
+			})
+			return values
+		}
+		obj.SetLabels(drop("labels", obj.GetLabels()))
+		obj.SetAnnotations(drop("annotations", obj.GetAnnotations()))
 	}
-	return previous
 }
 
-func without(values map[string]string, keys []string) map[string]string {
-	maps.DeleteFunc(values, func(key, _ string) bool { return slices.Contains(keys, key) })
-	return values
+func isPlainWrite(entry metav1.ManagedFieldsEntry) bool {
+	return entry.Manager == Name && entry.FieldsV1 != nil
+}
+
+// PullSecretsAnnotation tells OLM's pull secrets from those that users and platforms add. To server-side apply, the list is one field.
+const PullSecretsAnnotation = "olmconform.io/pull-secrets"
+
+// SetPullSecrets makes names the pull secrets that OLM gives account.
+func SetPullSecrets(account *corev1.ServiceAccount, names []string) {
+	previous := strings.Split(account.Annotations[PullSecretsAnnotation], ",")
+	account.ImagePullSecrets = lists.Filter(account.ImagePullSecrets, func(secret corev1.LocalObjectReference) bool {
+		return !slices.Contains(previous, secret.Name) || slices.Contains(names, secret.Name)
+	})
+	var given []string
+	for _, name := range names {
+		secret := corev1.LocalObjectReference{Name: name}
+		isTheirs := slices.Contains(account.ImagePullSecrets, secret) && !slices.Contains(previous, name)
+		if name != "" && !isTheirs {
+			account.ImagePullSecrets, given = lists.Union(account.ImagePullSecrets, secret), lists.Union(given, name)
+		}
+	}
+	delete(account.Annotations, PullSecretsAnnotation)
+	if len(given) > 0 {
+		AddAnnotations(account, map[string]string{PullSecretsAnnotation: strings.Join(given, ",")})
+	}
 }

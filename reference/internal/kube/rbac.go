@@ -22,10 +22,12 @@ func RoleWithBinding(meta metav1.ObjectMeta, rules []rbacv1.PolicyRule, subjects
 
 // Binding binds subjects to a Role in meta's namespace or, without one, to a ClusterRole.
 func Binding(meta metav1.ObjectMeta, role string, subjects ...rbacv1.Subject) client.Object {
+	ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role}
 	if meta.Namespace == metav1.NamespaceAll {
-		return &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role}, Subjects: subjects}
+		ref.Kind = "ClusterRole"
+		return &rbacv1.ClusterRoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}
 	}
-	return &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: role}, Subjects: subjects}
+	return &rbacv1.RoleBinding{ObjectMeta: meta, RoleRef: ref, Subjects: subjects}
 }
 
 // Account returns a ServiceAccount as a subject.

@@ -55,6 +55,11 @@ func ReferenceTo(obj client.Object) *corev1.ObjectReference {
 	return ref
 }
 
+// NameOf identifies obj, and any earlier or later object of its name.
+func NameOf(obj client.Object) corev1.ObjectReference {
+	return corev1.ObjectReference{Kind: GVK(obj).Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}
+}
+
 // Untyped returns the fields of obj, with its kind. It panics on a Go type that is no API type.
 func Untyped(obj client.Object) *unstructured.Unstructured {
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)

@@ -32,7 +32,8 @@ func Judge(csv *v1alpha1.ClusterServiceVersion, groups, rivals []*operatorsv1.Op
 		return &Refusal{v1alpha1.CSVReasonNoOperatorGroup, "the namespace has no OperatorGroup"}
 	}
 	if len(groups) > 1 {
-		return &Refusal{v1alpha1.CSVReasonTooManyOperatorGroups, fmt.Sprintf("the namespace has %d OperatorGroups, and may have one", len(groups))}
+		message := fmt.Sprintf("the namespace has %d OperatorGroups, and may have one", len(groups))
+		return &Refusal{v1alpha1.CSVReasonTooManyOperatorGroups, message}
 	}
 	group := groups[0]
 	if len(group.Status.Namespaces) == 0 {
@@ -82,7 +83,9 @@ func outranks(group, rival *operatorsv1.OperatorGroup) bool {
 }
 
 // NextClaims returns the APIs that group should claim for the CSVs in its namespace.
-func NextClaims(group *operatorsv1.OperatorGroup, csvs []*v1alpha1.ClusterServiceVersion, groups, rivals []*operatorsv1.OperatorGroup) sets.Set[string] {
+func NextClaims(
+	group *operatorsv1.OperatorGroup, csvs []*v1alpha1.ClusterServiceVersion, groups, rivals []*operatorsv1.OperatorGroup,
+) sets.Set[string] {
 	claimed := ClaimsOf(group)
 	if group.Spec.StaticProvidedAPIs {
 		return claimed

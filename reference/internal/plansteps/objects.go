@@ -10,7 +10,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
@@ -55,7 +54,7 @@ func csvOf(manifests []*unstructured.Unstructured, name string) (*v1alpha1.Clust
 			return nil, errors.New("its ClusterServiceVersion is missing APIVersion")
 		}
 		csv = &v1alpha1.ClusterServiceVersion{}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(manifest.Object, csv); err != nil {
+		if err := kube.Decode(manifest.Object, csv); err != nil {
 			return nil, fmt.Errorf("its ClusterServiceVersion cannot be read: %w", err)
 		}
 	}

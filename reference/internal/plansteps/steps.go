@@ -67,9 +67,10 @@ func For(install resolver.Install, namespace string, unpacked *corev1.ConfigMap)
 }
 
 // Order puts CRDs first, so that an unsafe one stops an upgrade before the
-// running operator is touched, and CSVs next, since they own the rest.
+// running operator is touched, and CSVs next, since they own the rest. Accounts
+// follow, since Kubernetes deletes a token Secret whose account does not exist.
 func Order(steps []*v1alpha1.Step) {
-	rank := map[string]int{kube.CRDKind: -2, v1alpha1.ClusterServiceVersionKind: -1}
+	rank := map[string]int{kube.CRDKind: -3, v1alpha1.ClusterServiceVersionKind: -2, "ServiceAccount": -1}
 	slices.SortStableFunc(steps, func(a, b *v1alpha1.Step) int { return cmp.Compare(rank[a.Resource.Kind], rank[b.Resource.Kind]) })
 }
 

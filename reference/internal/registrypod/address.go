@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
 // Port is where every registry listens.
@@ -18,6 +20,8 @@ const Port = 50051
 // It depends on the spec alone, so a damaged status cannot mislead it.
 func Address(source *v1alpha1.CatalogSource) (string, error) {
 	switch spec := source.Spec; {
+	case kube.Unreadable(source) != nil:
+		return "", kube.Unreadable(source)
 	case IsNeeded(source):
 		return Service(source).Address(), nil
 	case UsesConfigMap(source):
@@ -43,6 +47,9 @@ func Service(source *v1alpha1.CatalogSource) *v1alpha1.RegistryServiceStatus {
 
 // IsNeeded reports whether OLM runs source's registry.
 func IsNeeded(source *v1alpha1.CatalogSource) bool {
+	if kube.Unreadable(source) != nil {
+		return false // A pod without the settings that were meant could be unsafe.
+	}
 	if UsesConfigMap(source) {
 		return source.Spec.ConfigMap != ""
 	}

@@ -109,7 +109,9 @@ func AccountNames(csv *v1alpha1.ClusterServiceVersion) []string {
 
 // add appends an entry and returns it for amendment, until the next is added.
 func (r *Report) add(gvk metav1.GroupVersionKind, name string, status v1alpha1.StatusReason) *v1alpha1.RequirementStatus {
-	r.Statuses = append(r.Statuses, v1alpha1.RequirementStatus{Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Name: name, Status: status})
+	r.Statuses = append(r.Statuses, v1alpha1.RequirementStatus{
+		Group: gvk.Group, Version: gvk.Version, Kind: gvk.Kind, Name: name, Status: status,
+	})
 	return &r.Statuses[len(r.Statuses)-1]
 }
 
@@ -168,7 +170,8 @@ func (r *Report) checkAccount(csv *v1alpha1.ClusterServiceVersion, name string, 
 		return
 	}
 	// Such an account goes when its owner does. An upgrade waits here until its plan has taken it over.
-	if kube.HasOwnerOfKind(account, v1alpha1.ClusterServiceVersionKind) && !kube.IsOwnedBy(account, csv) {
+	isCSV := func(ref metav1.OwnerReference) bool { return ref.Kind == v1alpha1.ClusterServiceVersionKind }
+	if slices.ContainsFunc(account.OwnerReferences, isCSV) && !kube.IsOwnedBy(account, csv) {
 		status.Status, status.Message = notSatisfied, "the ServiceAccount is owned by another ClusterServiceVersion"
 		return
 	}
@@ -177,7 +180,9 @@ func (r *Report) checkAccount(csv *v1alpha1.ClusterServiceVersion, name string, 
 	checkRules(status, "cluster", strategy.ClusterPermissions, account.clusterRules)
 }
 
-func checkRules(account *v1alpha1.RequirementStatus, scope string, permissions []v1alpha1.StrategyDeploymentPermissions, held []rbacv1.PolicyRule) {
+func checkRules(
+	account *v1alpha1.RequirementStatus, scope string, permissions []v1alpha1.StrategyDeploymentPermissions, held []rbacv1.PolicyRule,
+) {
 	for _, permission := range permissions {
 		if permission.ServiceAccountName != account.Name {
 			continue

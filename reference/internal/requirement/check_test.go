@@ -33,8 +33,9 @@ ready:
   spec: {versions: [{name: v1, served: true}, {name: v0, served: false}]}
   status: {conditions: [{type: Established, status: "True"}, {type: NamesAccepted, status: "True"}]}
 new: {spec: {versions: [{name: v1, served: true}]}}`),
-		apiServices: parse[map[string]*apiregistrationv1.APIService](t, `{v1.up: {status: {conditions: [{type: Available, status: "True"}]}}, v1.down: {}}`),
-		served:      map[metav1.GroupVersionKind]bool{{Group: "up", Version: "v1", Kind: "Lamp"}: true},
+		apiServices: parse[map[string]*apiregistrationv1.APIService](t,
+			`{v1.up: {status: {conditions: [{type: Available, status: "True"}]}}, v1.down: {}}`),
+		served: map[metav1.GroupVersionKind]bool{{Group: "up", Version: "v1", Kind: "Lamp"}: true},
 		accounts: map[string]*account{
 			"op": {
 				ServiceAccount: ownedBy("ConfigMap"),
@@ -45,7 +46,8 @@ new: {spec: {versions: [{name: v1, served: true}]}}`),
 		},
 	}
 	asks := func(field, account, resources string) string {
-		return `install: {spec: {` + field + `: [{serviceAccountName: ` + account + `, rules: [{apiGroups: [""], resources: [` + resources + `], verbs: [get]}]}]}}`
+		rule := `{apiGroups: [""], resources: [` + resources + `], verbs: [get]}`
+		return `install: {spec: {` + field + `: [{serviceAccountName: ` + account + `, rules: [` + rule + `]}]}}`
 	}
 	for _, c := range []struct {
 		spec                  string
@@ -75,7 +77,8 @@ new: {spec: {versions: [{name: v1, served: true}]}}`),
 		{spec: asks("permissions", "taken", ""), want: notSatisfied},
 	} {
 		report := check(parse[*v1alpha1.ClusterServiceVersion](t, `spec: {`+c.spec+`}`), found)
-		if len(report.Statuses) != 1 || report.Statuses[0].Status != c.want || report.Outdated != c.outdated || report.Unwatchable != c.unwatchable {
+		hasStatus := len(report.Statuses) == 1 && report.Statuses[0].Status == c.want
+		if !hasStatus || report.Outdated != c.outdated || report.Unwatchable != c.unwatchable {
 			t.Errorf("got %+v, want %+v", report, c)
 		}
 		if met := len(report.Unmet()) == 0; met != (c.want == present) {

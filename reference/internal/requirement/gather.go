@@ -25,7 +25,7 @@ import (
 // Checker checks requirements against the cache. It asks the API server only
 // for its version and for kinds that it has not seen yet.
 type Checker struct {
-	client      client.Client
+	client      kube.Client
 	discovery   discovery.ServerVersionInterface
 	lastVersion atomic.Pointer[version.Version]
 }

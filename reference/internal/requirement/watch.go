@@ -36,7 +36,9 @@ func addIndexes(mgr *kube.Manager) {
 	})
 	kube.Index(mgr, &rbacv1.RoleBinding{}, bySubject, func(b *rbacv1.RoleBinding) []string { return subjectNames(b.Namespace, b.Subjects) })
 	kube.Index(mgr, &rbacv1.RoleBinding{}, byRole, func(b *rbacv1.RoleBinding) []string { return []string{b.RoleRef.Name} })
-	kube.Index(mgr, &rbacv1.ClusterRoleBinding{}, bySubject, func(b *rbacv1.ClusterRoleBinding) []string { return subjectNames("", b.Subjects) })
+	kube.Index(mgr, &rbacv1.ClusterRoleBinding{}, bySubject, func(b *rbacv1.ClusterRoleBinding) []string {
+		return subjectNames("", b.Subjects)
+	})
 	kube.Index(mgr, &rbacv1.ClusterRoleBinding{}, byRole, func(b *rbacv1.ClusterRoleBinding) []string { return []string{b.RoleRef.Name} })
 }
 

@@ -12,15 +12,22 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
 const defaultPort = 443
 
-// ServiceName returns the name of the Service in front of a Deployment.
+// ServiceName returns the name of the Service in front of a Deployment: upstream's, where that is valid.
 func ServiceName(deployment string) string {
-	return strings.ReplaceAll(deployment, ".", "-") + "-service"
+	name := strings.ReplaceAll(deployment, ".", "-") + "-service"
+	if len(validation.IsDNS1035Label(name)) > 0 {
+		return kube.HashedName("service-"+name, deployment)
+	}
+	return name
 }
 
 // SecretName returns the name of the Secret that holds a Deployment's serving certificate.
@@ -63,6 +70,18 @@ func Service(csv *v1alpha1.ClusterServiceVersion, entry v1alpha1.StrategyDeploym
 	return &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: csv.Namespace, Name: ServiceName(entry.Name)},
 		Spec:       corev1.ServiceSpec{Ports: ports, Selector: selector},
+	}
+}
+
+// KeepPortNames gives want's ports the names that they have in live, which may be nil.
+// A bundle may ship the Service too, and its monitors select a port by name.
+func KeepPortNames(want, live *corev1.Service) {
+	for i, port := range want.Spec.Ports {
+		for _, known := range ptr.Deref(live, corev1.Service{}).Spec.Ports {
+			if known.Port == port.Port && known.Protocol == port.Protocol && known.Name != "" {
+				want.Spec.Ports[i].Name = known.Name
+			}
+		}
 	}
 }
 

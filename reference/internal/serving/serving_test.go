@@ -6,9 +6,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
+
+	"github.com/olmconform/olmconform/reference/internal/kube/kubetest"
 )
 
 func parse[T any](t *testing.T, text string) T {
@@ -55,7 +61,8 @@ func TestValidateWebhooks(t *testing.T) {
 
 func TestService(t *testing.T) {
 	csv := csvWith(t, `
-  webhookdefinitions: [{deploymentName: my.op, targetPort: https}, {deploymentName: my.op, containerPort: 443}, {deploymentName: other, containerPort: 1}],
+  webhookdefinitions: [{deploymentName: my.op, targetPort: https}, {deploymentName: my.op, containerPort: 443},
+    {deploymentName: other, containerPort: 1}],
   apiservicedefinitions: {owned: [{deploymentName: my.op, containerPort: 8443}]}`)
 	want := parse[*corev1.Service](t, `
 metadata: {name: my-op-service}
@@ -95,10 +102,30 @@ func TestConfine(t *testing.T) {
 			rules := func(list string) []admissionv1.RuleWithOperations {
 				return parse[[]admissionv1.RuleWithOperations](t, "["+list+"]")
 			}
-			got := Confine(csvWith(t, ""), rules(c.rules), []v1alpha1.WebhookDescription{{Rules: rules(c.approved)}})
+			got := Confine(rules(c.rules), []string{"example.com"}, []v1alpha1.WebhookDescription{{Rules: rules(c.approved)}})
 			if diff := cmp.Diff(rules(c.want), got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
 		})
 	}
+}
+
+func TestKeepPortNames(t *testing.T) {
+	want := parse[*corev1.Service](t, `spec: {ports: [{name: "443", port: 443, protocol: TCP}, {name: "53", port: 53, protocol: TCP}]}`)
+	KeepPortNames(want, nil)
+	KeepPortNames(want, parse[*corev1.Service](t, `spec: {ports: [{name: https, port: 443, protocol: TCP}, {name: dns, port: 53}]}`))
+	require.Equal(t, []string{"https", "53"}, []string{want.Spec.Ports[0].Name, want.Spec.Ports[1].Name})
+}
+
+func TestWhatIsDerivedFromAValidNameIsValid(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		deployment, hook := kubetest.Name().Draw(t, "deployment"), kubetest.Name().Draw(t, "webhook")
+		require.Empty(t, validation.IsDNS1035Label(ServiceName(deployment)))
+		require.Empty(t, validation.IsDNS1123Subdomain(SecretName(deployment)))
+
+		config := Admission("ns", v1alpha1.WebhookDescription{GenerateName: hook, DeploymentName: deployment}, nil, nil)
+		require.Empty(t, validation.IsDNS1123Subdomain(config.GetName()))
+		require.Empty(t, metavalidation.ValidateLabels(config.GetLabels(), nil))
+		require.Equal(t, ServiceName(deployment), config.(*admissionv1.ValidatingWebhookConfiguration).Webhooks[0].ClientConfig.Service.Name)
+	})
 }

@@ -3,7 +3,6 @@ package serving
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -32,31 +31,30 @@ func Admission(namespace string, webhook v1alpha1.WebhookDescription, targets *m
 	meta := metav1.ObjectMeta{
 		Name: kube.HashedName(webhook.GenerateName, namespace, webhook.GenerateName, webhook.DeploymentName),
 		Labels: map[string]string{
-			webhookNameLabel: webhook.GenerateName,
+			webhookNameLabel: kube.LabelValue(webhook.GenerateName),
 			webhookHashLabel: kube.Hash(webhook, targets),
 		},
 	}
 	if webhook.Type == v1alpha1.MutatingAdmissionWebhook {
 		webhooks := []admissionv1.MutatingWebhook{webhook.GetMutatingWebhook(namespace, targets, caBundle)}
+		webhooks[0].ClientConfig.Service.Name = ServiceName(webhook.DeploymentName)
 		return &admissionv1.MutatingWebhookConfiguration{ObjectMeta: meta, Webhooks: webhooks}
 	}
 	webhooks := []admissionv1.ValidatingWebhook{webhook.GetValidatingWebhook(namespace, targets, caBundle)}
+	webhooks[0].ClientConfig.Service.Name = ServiceName(webhook.DeploymentName)
 	return &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: meta, Webhooks: webhooks}
 }
 
-// Confine returns rules as far as csv may have them.
+type rule = admissionv1.RuleWithOperations
+
+// Confine returns rules as far as a CSV may have them.
 //
 // No namespace selector holds a webhook back from cluster-scoped objects, and
 // whoever may rewrite ClusterRoleBindings has every right. So a rule that no plan
-// approved reaches namespaced objects only, unless it is about the CSV's own CRDs.
-func Confine(csv *v1alpha1.ClusterServiceVersion, rules []admissionv1.RuleWithOperations, approved []v1alpha1.WebhookDescription) []admissionv1.RuleWithOperations {
-	isForeign := func(group string) bool {
-		return !slices.ContainsFunc(csv.Spec.CustomResourceDefinitions.Owned, func(crd v1alpha1.CRDDescription) bool {
-			_, ownGroup, _ := strings.Cut(crd.Name, ".")
-			return ownGroup == group
-		})
-	}
-	var confined []admissionv1.RuleWithOperations
+// approved reaches namespaced objects only, unless it is about the groups of the CSV's own CRDs.
+func Confine(rules []rule, ownGroups []string, approved []v1alpha1.WebhookDescription) []rule {
+	isForeign := func(group string) bool { return !slices.Contains(ownGroups, group) }
+	var confined []rule
 	for _, rule := range rules {
 		if !hasRule(approved, rule) && slices.ContainsFunc(rule.APIGroups, isForeign) {
 			if ptr.Deref(rule.Scope, "") == admissionv1.ClusterScope {
@@ -69,9 +67,9 @@ func Confine(csv *v1alpha1.ClusterServiceVersion, rules []admissionv1.RuleWithOp
 	return confined
 }
 
-func hasRule(webhooks []v1alpha1.WebhookDescription, rule admissionv1.RuleWithOperations) bool {
+func hasRule(webhooks []v1alpha1.WebhookDescription, wanted rule) bool {
 	return slices.ContainsFunc(webhooks, func(webhook v1alpha1.WebhookDescription) bool {
-		return slices.ContainsFunc(webhook.Rules, func(r admissionv1.RuleWithOperations) bool { return equality.Semantic.DeepEqual(r, rule) })
+		return slices.ContainsFunc(webhook.Rules, func(r rule) bool { return equality.Semantic.DeepEqual(r, wanted) })
 	})
 }
 
@@ -102,16 +100,19 @@ func Converter(csv *v1alpha1.ClusterServiceVersion, crd string) string {
 	return ""
 }
 
-// ConvertsThrough reports whether crd's conversion calls the Service of one of csv's Deployments.
+// ConvertsThrough reports whether crd's conversion calls one of csv's Deployments.
 func ConvertsThrough(crd *apiextensionsv1.CustomResourceDefinition, csv *v1alpha1.ClusterServiceVersion) bool {
+	return hasDeployment(csv, func(name string) bool { return Calls(crd, csv, name) })
+}
+
+// Calls reports whether crd's conversion calls the named Deployment of csv.
+func Calls(crd *apiextensionsv1.CustomResourceDefinition, csv *v1alpha1.ClusterServiceVersion, deployment string) bool {
 	conversion := crd.Spec.Conversion
 	if conversion == nil || conversion.Webhook == nil || conversion.Webhook.ClientConfig == nil {
 		return false
 	}
 	service := conversion.Webhook.ClientConfig.Service
-	return service != nil && service.Namespace == csv.Namespace && hasDeployment(csv, func(name string) bool {
-		return ServiceName(name) == service.Name
-	})
+	return service != nil && service.Namespace == csv.Namespace && service.Name == ServiceName(deployment)
 }
 
 func hasDeployment(csv *v1alpha1.ClusterServiceVersion, matches func(name string) bool) bool {

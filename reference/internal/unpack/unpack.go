@@ -58,7 +58,9 @@ type Unpacker struct {
 func (u Unpacker) Unpack(ctx context.Context, req Request) (Result, error) {
 	name := fmt.Sprintf("%x", sha256.Sum256([]byte(req.Image)))[:63]
 	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: req.Catalog.Namespace, Name: name}}
-	err := u.Client.Ensure(ctx, configMap, func() error {
+	// A namespace's catalogs share the bundles that they have in common.
+	catalogs := kube.ListCached[client.Object](ctx, u.Client, req.Catalog, client.InNamespace(req.Catalog.Namespace))
+	err := u.Client.For(req.Catalog, catalogs...).Ensure(ctx, configMap, func() error {
 		kube.AddOwner(configMap, req.Catalog)
 		metav1.SetMetaDataLabel(&configMap.ObjectMeta, Label, name)
 		return nil
@@ -92,7 +94,7 @@ func (u Unpacker) jobsOf(ctx context.Context, configMap *corev1.ConfigMap) []*ba
 func (u Unpacker) attempt(ctx context.Context, req Request, configMap *corev1.ConfigMap, earlier []*batchv1.Job) error {
 	meta := metav1.ObjectMeta{Namespace: configMap.Namespace, Name: configMap.Name}
 	access := kube.RoleWithBinding(meta, kube.OneObject("", "configmaps", meta.Name, "get", "update"), kube.Account(meta.Namespace, meta.Name))
-	if err := u.Client.Converge(ctx, kube.OwnedBy(configMap), append(access, &corev1.ServiceAccount{ObjectMeta: meta})...); err != nil {
+	if err := u.Client.For(configMap).Converge(ctx, append(access, &corev1.ServiceAccount{ObjectMeta: meta})...); err != nil {
 		return err
 	}
 	job := newJob(req, u.Image, configMap)
@@ -105,7 +107,7 @@ func (u Unpacker) attempt(ctx context.Context, req Request, configMap *corev1.Co
 	if err := client.IgnoreAlreadyExists(u.Client.Create(ctx, job)); err != nil {
 		return fmt.Errorf("cannot create the Job that unpacks %s: %w", req.Image, err)
 	}
-	return kube.Remove(ctx, u.Client, earlier...)
+	return kube.Remove(ctx, u.Client.For(configMap), earlier...)
 }
 
 // obstacles says why a Job's pods do not run, if they say so.

@@ -67,11 +67,11 @@ func (r *reconciler) ensurePods(ctx context.Context, source *v1alpha1.CatalogSou
 		promoted := roles.serving.DeepCopy()
 		promoted.Labels[registrypod.CatalogLabel] = source.Name
 		delete(promoted.Labels, registrypod.PollLabel)
-		if err := r.client.PatchChange(ctx, roles.serving, promoted); err != nil {
+		if err := r.client.For(source).PatchChange(ctx, roles.serving, promoted); err != nil {
 			return 0, err
 		}
 	}
-	if err := kube.Remove(ctx, r.client, roles.surplus...); err != nil {
+	if err := kube.Remove(ctx, r.client.For(source), roles.surplus...); err != nil {
 		return 0, err
 	}
 

@@ -69,8 +69,7 @@ func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.
 	if source.Status.Reason != "" && source.Status.Reason != before.Status.Reason {
 		r.client.Warn(source, string(source.Status.Reason), "Serve", source.Status.Message)
 	}
-	// Untyped, because the reply holds the spec, and an empty updateStrategy makes the typed decoder panic.
-	return nextPoll, errors.Join(err, client.IgnoreNotFound(r.client.UpdateStatus(ctx, kube.Untyped(before), kube.Untyped(source))))
+	return nextPoll, errors.Join(err, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, source)))
 }
 
 // serve makes the cluster run what source asks for, and returns the time until its

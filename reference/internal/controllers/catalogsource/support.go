@@ -3,7 +3,6 @@ package catalogsource
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,33 +12,25 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/reference/internal/helperpod"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 	"github.com/olmconform/olmconform/reference/internal/unpack"
 )
 
-// secretsAnnotation remembers which of an account's pull secrets came from the
-// catalog. Others, which some platforms inject, are left alone.
-const secretsAnnotation = "olmconform.io/pull-secrets"
-
 // ensureSupport maintains everything around a registry pod, and returns the pod's account.
 func (r *reconciler) ensureSupport(ctx context.Context, source *v1alpha1.CatalogSource) (*corev1.ServiceAccount, error) {
-	claim := kube.OwnedBy(source)
 	account := &corev1.ServiceAccount{ObjectMeta: named(source, registrypod.ServiceAccountName(source))}
-	err := r.client.Ensure(ctx, account, func() error {
-		if err := claim(account); err != nil {
-			return err
-		}
-		setPullSecrets(account, source.Spec.Secrets)
+	err := r.client.For(source).Ensure(ctx, account, func() error {
+		kube.AddOwner(account, source)
+		kube.SetPullSecrets(account, source.Spec.Secrets)
 		return nil
 	})
 	// An image catalog uses as it is an account that the user prepared under its name.
 	if err != nil && (!errors.Is(err, kube.ErrForeign) || registrypod.UsesConfigMap(source)) {
 		return nil, err
 	}
-	return account, r.client.Converge(ctx, claim, supportOf(source)...)
+	return account, r.client.For(source).Converge(ctx, supportOf(source)...)
 }
 
 // supportOf returns the Service, NetworkPolicies and RBAC of source's pods.
@@ -76,18 +67,10 @@ func denyAll(source *v1alpha1.CatalogSource, suffix string) *networkingv1.Networ
 	}
 }
 
-func setPullSecrets(account *corev1.ServiceAccount, names []string) {
-	previous := kube.SwapList(account, secretsAnnotation, names)
-	account.ImagePullSecrets = slices.DeleteFunc(account.ImagePullSecrets, func(secret corev1.LocalObjectReference) bool {
-		return slices.Contains(previous, secret.Name) && !slices.Contains(names, secret.Name)
-	})
-	account.ImagePullSecrets = helperpod.WithPullSecrets(account.ImagePullSecrets, names)
-}
-
 // removeRegistry stops the registry of a catalog that no longer asks for one.
 func (r *reconciler) removeRegistry(ctx context.Context, source *v1alpha1.CatalogSource) error {
 	managed := kube.ListCachedKinds(ctx, r.client, []client.Object{&corev1.Service{}, &corev1.Pod{}}, client.InNamespace(source.Namespace))
-	return kube.Remove(ctx, r.client, lists.Filter(managed, func(obj client.Object) bool { return kube.IsOwnedBy(obj, source) })...)
+	return kube.Remove(ctx, r.client.For(source), lists.Filter(managed, func(obj client.Object) bool { return kube.IsOwnedBy(obj, source) })...)
 }
 
 func named(source client.Object, name string) metav1.ObjectMeta {

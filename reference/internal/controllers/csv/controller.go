@@ -46,7 +46,7 @@ type outcome struct {
 
 func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
 	csv := kube.Original(ctx, r.client, req.Namespace, req.Name).DeepCopy()
-	if csv == nil || r.client.IsSuperseded(csv) {
+	if csv == nil {
 		return 0, nil
 	}
 	if csv.DeletionTimestamp != nil {
@@ -89,9 +89,15 @@ func (r reconciler) gather(ctx context.Context, csv *clusterServiceVersion) (fac
 		f.group, rivals = groups[0], membership.Rivals(ctx, r.client, groups[0])
 	}
 	f.refusal = membership.Judge(csv, groups, rivals)
-	f.handingOver = slices.ContainsFunc(kube.ListCached(ctx, r.client, &v1alpha1.InstallPlan{}, client.InNamespace(csv.Namespace)), f.isInstallingDescendant)
 
+	// Plans come before the record: once one has ended, its record is there to be read.
+	plans := kube.ListCached(ctx, r.client, &v1alpha1.InstallPlan{}, client.InNamespace(csv.Namespace))
+	f.handingOver = slices.ContainsFunc(f.descendants, func(later *clusterServiceVersion) bool { return isBeingInstalled(later, plans) })
 	var err error
+	if f.record, err = r.grants.Get(ctx, csv); err != nil {
+		return f, err
+	}
+	f.awaitsRecord = f.record.UID == "" && csv.HasCAResources() && !hasStarted(csv) && isBeingInstalled(csv, plans)
 	f.requirements, err = r.requirements.Check(ctx, csv)
 	return f, err
 }
@@ -112,7 +118,7 @@ func (r reconciler) advance(ctx context.Context, f facts) (outcome, error) {
 	}
 	f.csv.Status.RequirementStatus = f.requirements.Statuses
 	if held != nil {
-		return outcome{[]state{*held}, f.requirements.Unwatchable}, r.withdraw(ctx, f)
+		return outcome{[]state{*held}, f.requirements.Unwatchable || f.awaitsRecord}, r.withdraw(ctx, f)
 	}
 	if f.isUpgradeAhead() {
 		// An upgrade cannot be taken back, so the cache is not good enough for the last word on it.
@@ -150,7 +156,8 @@ func (r reconciler) writeStatus(ctx context.Context, before, csv *clusterService
 		return err
 	}
 	if eventType, ok := eventTypes[csv.Status.Phase]; ok {
-		r.client.Events.Eventf(csv, nil, eventType, string(csv.Status.Reason), string(csv.Status.Phase), "%.1000s", csv.Status.Message)
+		status := csv.Status
+		r.client.Events.Eventf(csv, nil, eventType, string(status.Reason), string(status.Phase), "%.1000s", status.Message)
 	}
 	return nil
 }

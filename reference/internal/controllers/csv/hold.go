@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/olmconform/olmconform/reference/internal/grant"
+	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/membership"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 	"github.com/olmconform/olmconform/reference/internal/serving"
@@ -29,6 +31,10 @@ type facts struct {
 	// handingOver says that a successor's plan is still running. What that plan has yet to take over
 	// is owned by this CSV alone, and would be deleted with it.
 	handingOver bool
+	// record is what a plan gave to the CSV. awaitsRecord says that the plan has yet to write it,
+	// so that the CSV's webhooks and APIs would be taken for those of one made by hand.
+	record       grant.Record
+	awaitsRecord bool
 }
 
 // hold returns the state in which a CSV must stay instead of being installed,
@@ -38,7 +44,7 @@ func hold(f facts) *state {
 }
 
 func blocked(f facts) *state {
-	for _, rule := range []func(facts) *state{malformed, notMember, unmet, invalidWebhooks, ownerConflict, awaitingPredecessor} {
+	for _, rule := range []func(facts) *state{malformed, notMember, unmet, invalidWebhooks, ownerConflict, awaitingPredecessor, awaitingPlan} {
 		if held := rule(f); held != nil {
 			return held
 		}
@@ -66,8 +72,11 @@ func replaced(f facts) *state {
 }
 
 func malformed(f facts) *state {
+	if err := kube.Unreadable(f.csv); err != nil {
+		return &state{failed, v1alpha1.CSVReasonInvalidStrategy, err.Error()}
+	}
 	if name := f.csv.Spec.InstallStrategy.StrategyName; name != v1alpha1.InstallStrategyNameDeployment {
-		return &state{failed, v1alpha1.CSVReasonInvalidStrategy, fmt.Sprintf("the spec cannot be read, or its install strategy %q is unknown", name)}
+		return &state{failed, v1alpha1.CSVReasonInvalidStrategy, fmt.Sprintf("the install strategy %q is unknown", name)}
 	}
 	names := sets.New[string]()
 	for _, entry := range f.csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
@@ -128,7 +137,15 @@ func awaitingPredecessor(f facts) *state {
 		return nil
 	}
 	if previous := f.ancestors[0]; previous.Status.Phase != replacing && previous.Status.Phase != deleting {
-		return &state{pending, v1alpha1.CSVReasonRequirementsUnknown, fmt.Sprintf("waiting for csv %s to succeed before replacing it", previous.Name)}
+		message := fmt.Sprintf("waiting for csv %s to succeed before replacing it", previous.Name)
+		return &state{pending, v1alpha1.CSVReasonRequirementsUnknown, message}
+	}
+	return nil
+}
+
+func awaitingPlan(f facts) *state {
+	if f.awaitsRecord {
+		return &state{pending, v1alpha1.CSVReasonRequirementsUnknown, "waiting for its InstallPlan"}
 	}
 	return nil
 }
@@ -152,8 +169,12 @@ func upgradeObjection(condition *operatorsv2.OperatorCondition) string {
 		}
 		return "an override says that the operator is not upgradeable: " + override.Message
 	}
+	if err := kube.Unreadable(condition); err != nil {
+		return "the OperatorCondition may object to the upgrade: " + err.Error()
+	}
 	// The spec, not its mirror in the status, which may be behind.
-	if own := meta.FindStatusCondition(condition.Spec.Conditions, operatorsv2.Upgradeable); own != nil && own.Status == metav1.ConditionFalse {
+	own := meta.FindStatusCondition(condition.Spec.Conditions, operatorsv2.Upgradeable)
+	if own != nil && own.Status == metav1.ConditionFalse {
 		return "the operator is not upgradeable: " + own.Message
 	}
 	return ""

@@ -44,21 +44,18 @@ func lineageOf(csv *clusterServiceVersion, all []*clusterServiceVersion) lineage
 	return lineage{ancestors, descendants, rest}
 }
 
-// isInstallingDescendant reports whether plan is at work on a later version.
-func (l lineage) isInstallingDescendant(plan *v1alpha1.InstallPlan) bool {
-	if phase := plan.Status.Phase; !plan.Spec.Approved || phase == v1alpha1.InstallPlanPhaseComplete || phase == v1alpha1.InstallPlanPhaseFailed {
-		return false
-	}
-	return slices.ContainsFunc(l.descendants, func(csv *clusterServiceVersion) bool {
-		return slices.Contains(plan.Spec.ClusterServiceVersionNames, csv.Name)
+// isBeingInstalled reports whether one of plans is at work on csv.
+func isBeingInstalled(csv *clusterServiceVersion, plans []*v1alpha1.InstallPlan) bool {
+	return slices.ContainsFunc(plans, func(plan *v1alpha1.InstallPlan) bool {
+		hasEnded := plan.Status.Phase == v1alpha1.InstallPlanPhaseComplete || plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed
+		return plan.Spec.Approved && !hasEnded && slices.Contains(plan.Spec.ClusterServiceVersionNames, csv.Name)
 	})
 }
 
 // hasBeen reports whether the CSV's recorded history includes one of the phases.
 func hasBeen(csv *clusterServiceVersion, phases ...v1alpha1.ClusterServiceVersionPhase) bool {
-	return slices.Contains(phases, csv.Status.Phase) || slices.ContainsFunc(csv.Status.Conditions, func(c v1alpha1.ClusterServiceVersionCondition) bool {
-		return slices.Contains(phases, c.Phase)
-	})
+	matches := func(c v1alpha1.ClusterServiceVersionCondition) bool { return slices.Contains(phases, c.Phase) }
+	return slices.Contains(phases, csv.Status.Phase) || slices.ContainsFunc(csv.Status.Conditions, matches)
 }
 
 // hasStarted reports whether the CSV was ever allowed to install.

@@ -72,7 +72,9 @@ func TestHold(t *testing.T) {
 		{"the group has yet to claim its API", "v1", func(f *facts) { f.group.Annotations = nil }, waits},
 		{"a requirement is missing", "v1", missing, "Pending/RequirementsNotMet"},
 		{"a requirement is lost", "v1 Succeeded", missing, "Failed/RequirementsNotMet"},
-		{"a webhook has no deployment", "v1", func(f *facts) { f.csv.Spec.WebhookDefinitions = []v1alpha1.WebhookDescription{{}} }, "Failed/InvalidWebhookDescription"},
+		{"a webhook has no deployment", "v1", func(f *facts) {
+			f.csv.Spec.WebhookDefinitions = []v1alpha1.WebhookDescription{{}}
+		}, "Failed/InvalidWebhookDescription"},
 
 		{"a stranger runs its CRD", "a, b Installing", nil, "Failed/OwnerConflict"},
 		{"a stranger wants its CRD", "b Succeeded, a", nil, installs},
@@ -84,7 +86,10 @@ func TestHold(t *testing.T) {
 		{"it installs before it is replaced", "v2<v1 Installing, v1 Replacing, v3<v2", nil, installs},
 		{"its successor is on its way", "v1 Replacing, v2<v1 Installing", nil, "Replacing/BeingReplaced"},
 		{"its successor has succeeded", "v1 Replacing, v2<v1 Succeeded", nil, "Deleting/Replaced"},
-		{"its successor's plan has yet to end", "v1 Replacing, v2<v1 Succeeded", func(f *facts) { f.handingOver = true }, "Replacing/BeingReplaced"},
+		{"its successor's plan has yet to end", "v1 Replacing, v2<v1 Succeeded", func(f *facts) {
+			f.handingOver = true
+		}, "Replacing/BeingReplaced"},
+		{"its own plan has yet to approve its webhooks", "v1", func(f *facts) { f.awaitsRecord = true }, "Pending/RequirementsUnknown"},
 		{"its successor succeeded and is being replaced", "v1 Replacing, v2<v1 Succeeded Replacing, v3<v2", nil, "Deleting/Replaced"},
 		{"the oldest goes first", "v2<v1 Replacing, v1 Replacing, v3<v2 Succeeded", nil, "Replacing/BeingReplaced"},
 		{"a failed link is passed over", "v1 Replacing, v2<v1 Failed Replacing, v3<v2 Succeeded", nil, "Deleting/Replaced"},

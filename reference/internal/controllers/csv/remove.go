@@ -10,8 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -19,7 +17,6 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/membership"
-	"github.com/olmconform/olmconform/reference/internal/serving"
 )
 
 var (
@@ -39,7 +36,7 @@ func prune(ctx context.Context, c kube.Client, csv *clusterServiceVersion, keep 
 }
 
 func removeApplied(ctx context.Context, c kube.Client, csv *clusterServiceVersion, components []client.Object) error {
-	return kube.Remove(ctx, c, lists.Filter(components, func(obj client.Object) bool { return isApplied(obj, csv) })...)
+	return kube.Remove(ctx, c.For(csv), lists.Filter(components, func(obj client.Object) bool { return kube.HasProof(obj, csv) })...)
 }
 
 // withdraw takes from a CSV that is held what it must not keep meanwhile: rights
@@ -83,8 +80,7 @@ func (r reconciler) finalize(ctx context.Context, csv *clusterServiceVersion) er
 func (r reconciler) remoteComponents(ctx context.Context, csv *clusterServiceVersion) ([]client.Object, error) {
 	reader, selector := r.client.Live, client.ListOption(client.MatchingLabels(kube.OwnerLabels(csv)))
 	staysHome := !csv.HasCAResources() && csv.Annotations[operatorsv1.OperatorGroupTargetsAnnotationKey] == csv.Namespace
-	// A name too long for a label is on no component, and the API server would refuse to look for it.
-	if staysHome || len(csv.Name) > validation.LabelValueMaxLength {
+	if staysHome {
 		reader, selector = r.client, client.MatchingFields{byOwner: client.ObjectKeyFromObject(csv).String()}
 	}
 	var components []client.Object
@@ -96,26 +92,4 @@ func (r reconciler) remoteComponents(ctx context.Context, csv *clusterServiceVer
 		components = append(components, found...)
 	}
 	return slices.DeleteFunc(components, func(obj client.Object) bool { return obj.GetNamespace() == csv.Namespace }), nil
-}
-
-// resetConversions keeps CRDs from calling a webhook that is going, which would make their objects unreadable.
-func (r reconciler) resetConversions(ctx context.Context, csv *clusterServiceVersion) error {
-	neighbours := kube.Originals(ctx, r.client, client.InNamespace(csv.Namespace))
-	for _, owned := range csv.Spec.CustomResourceDefinitions.Owned {
-		inherits := func(other *clusterServiceVersion) bool {
-			return other.DeletionTimestamp == nil && serving.Converter(other, owned.Name) != ""
-		}
-		if serving.Converter(csv, owned.Name) == "" || slices.ContainsFunc(neighbours, inherits) {
-			continue
-		}
-		crd := &apiextensionsv1.CustomResourceDefinition{}
-		err := client.IgnoreNotFound(r.client.Live.Get(ctx, client.ObjectKey{Name: owned.Name}, crd))
-		if serving.ConvertsThrough(crd, csv) {
-			err = setConversion(ctx, r.client, crd, &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.NoneConverter})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

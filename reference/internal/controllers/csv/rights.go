@@ -3,9 +3,12 @@ package csv
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/access"
@@ -21,19 +24,27 @@ func (i *installer) grantInTargets(ctx context.Context) error {
 	return i.grant(ctx, access.InTargets(i.record, targets))
 }
 
-// grant applies RBAC for the operator. What the group's ServiceAccount may not
-// give is left out with a warning: the controller does not give it instead.
+// grant applies RBAC for the operator. What the group's ServiceAccount may not give is left out with a warning:
+// the controller does not give it instead. So is what clashes with an object in another namespace, whose owner must not stop the operator.
 func (i *installer) grant(ctx context.Context, objects []client.Object) error {
+	leftOut := sets.New[client.ObjectKey]()
 	for _, obj := range objects {
+		// A role comes before its binding, and one that is someone else's must not be bound.
+		if leftOut.Has(client.ObjectKeyFromObject(obj)) {
+			continue
+		}
+		isAbroad := obj.GetNamespace() != i.csv.Namespace
 		err := i.apply(ctx, obj)
-		if errors.Is(err, kube.ErrForeign) && obj.GetNamespace() != i.csv.Namespace && !kube.IsCopy(obj) {
+		if errors.Is(err, kube.ErrForeign) && isAbroad && !kube.IsCopy(obj) {
 			// Upstream's names for a server's bindings are the same in every namespace.
 			obj.SetName(obj.GetName() + "-" + i.csv.Namespace)
 			err = i.apply(ctx, obj)
 		}
-		if isDenied(err) {
+		isRefused := errors.Is(err, kube.ErrForeign) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
+		if isDenied(err) || isRefused && kube.IsCopy(obj) {
 			i.incomplete = true
-			i.own.Warn(i.csv, "RightsNotGranted", "Grant", err.Error())
+			leftOut.Insert(client.ObjectKeyFromObject(obj))
+			i.own.Warn(i.csv, "RightsNotGranted", "Grant", fmt.Sprintf("in namespace %q: %v", obj.GetNamespace(), err))
 		} else if err != nil {
 			return err
 		}
@@ -50,16 +61,8 @@ func (i *installer) grantToUsers(ctx context.Context) error {
 		if err != nil {
 			return client.IgnoreNotFound(err) // Its arrival brings another pass.
 		}
-		// The CSV chooses the roles' names, so it must not take over one that merely has no owner.
-		claim := func(live client.Object) error {
-			if exists(live) && !kube.IsOwnedBy(live, api.Definition) {
-				return kube.ErrForeign
-			}
-			kube.AddOwner(live, api.Definition)
-			return nil
-		}
 		for _, role := range api.Roles(config) {
-			if err := i.own.Converge(ctx, claim, role); err != nil && !errors.Is(err, kube.ErrForeign) {
+			if err := i.own.For(api.Definition).Converge(ctx, role); err != nil && !errors.Is(err, kube.ErrForeign) {
 				return err
 			}
 		}

@@ -4,31 +4,49 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/access"
 	"github.com/olmconform/olmconform/reference/internal/certs"
 	"github.com/olmconform/olmconform/reference/internal/deployment"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 	"github.com/olmconform/olmconform/reference/internal/serving"
 )
 
-// checkAPIServices stops a CSV that claims someone else's API before anything is made for it.
+// server is a Deployment that serves webhooks or APIs.
+type server struct {
+	name        string
+	certificate *corev1.Secret
+	isReady     bool
+}
+
+// checkAPIServices stops a CSV that claims someone else's API before anything is made for it. Without a plan's
+// approval that includes a new version of a group that the cluster serves, which clients would come to prefer.
 func (i *installer) checkAPIServices(ctx context.Context) error {
+	isForeign := func(live *apiregistrationv1.APIService) bool { return i.own.StandingOf(ctx, live) == kube.Foreign }
 	for _, api := range i.csv.Spec.APIServiceDefinitions.Owned {
-		if live := kube.Cached[apiregistrationv1.APIService](ctx, i.own, "", api.GetName()); live != nil {
-			if err := i.checkOwner(ctx, live); err != nil {
-				return err
-			}
+		live := kube.Cached[apiregistrationv1.APIService](ctx, i.own, "", api.GetName())
+		if live != nil && isForeign(live) {
+			return kube.NotOurs(live)
+		}
+		isApproved := slices.ContainsFunc(i.record.APIServices, func(a v1alpha1.APIServiceDescription) bool { return a.Group == api.Group })
+		if live != nil || isApproved {
+			continue
+		}
+		served := lists.Filter(kube.ListCached(ctx, i.own, &apiregistrationv1.APIService{}), func(other *apiregistrationv1.APIService) bool {
+			return other.Spec.Group == api.Group && isForeign(other)
+		})
+		if len(served) > 0 {
+			return fmt.Errorf("API group %q %w", api.Group, kube.ErrForeign)
 		}
 	}
 	return nil
@@ -41,6 +59,7 @@ func (i *installer) prepareServer(ctx context.Context, entry v1alpha1.StrategyDe
 	if service == nil {
 		return nil, nil
 	}
+	serving.KeepPortNames(service, kube.Cached[corev1.Service](ctx, i.own, service.Namespace, service.Name))
 	if err := i.apply(ctx, service); err != nil {
 		return nil, err
 	}
@@ -50,30 +69,34 @@ func (i *installer) prepareServer(ctx context.Context, entry v1alpha1.StrategyDe
 
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: i.csv.Namespace, Name: serving.SecretName(entry.Name)}}
 	var term certs.Term
-	err := i.ensure(ctx, secret, func() (err error) {
+	err := i.scoped.Ensure(ctx, secret, func() (err error) {
+		i.claim(secret)
 		old := secret.Data
 		term, err = certs.Refresh(secret, service.Name, time.Now())
 		i.rollout.rotated = i.rollout.rotated || (old != nil && !equality.Semantic.DeepEqual(old, secret.Data))
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
 	if status := &i.csv.Status; status.CertsRotateAt == nil || term.RotateAt.Before(status.CertsRotateAt.Time) {
 		status.CertsLastUpdated, status.CertsRotateAt = &metav1.Time{Time: term.Issued}, &metav1.Time{Time: term.RotateAt}
 	}
-	return secret, err
+	return secret, nil
 }
 
-// registerServer tells the API server of the webhooks and APIs that the named Deployment serves.
-func (i *installer) registerServer(ctx context.Context, name string, certificate *corev1.Secret) error {
+// registerServer tells the API server of the webhooks and APIs that a Deployment serves.
+func (i *installer) registerServer(ctx context.Context, s server) error {
 	for _, webhook := range i.csv.Spec.WebhookDefinitions {
-		if webhook.DeploymentName == name {
-			if err := i.registerWebhook(ctx, webhook, certificate.Data[certs.CAKey]); err != nil {
+		if webhook.DeploymentName == s.name {
+			if err := i.registerWebhook(ctx, webhook, s); err != nil {
 				return err
 			}
 		}
 	}
 	for _, api := range i.csv.GetOwnedAPIServiceDescriptions() {
-		if api.DeploymentName == name {
-			if err := i.registerAPI(ctx, api, certificate.Data[certs.CAKey]); err != nil {
+		if api.DeploymentName == s.name {
+			if err := i.registerAPI(ctx, api, s.certificate.Data[certs.CAKey]); err != nil {
 				return err
 			}
 		}
@@ -81,52 +104,33 @@ func (i *installer) registerServer(ctx context.Context, name string, certificate
 	return nil
 }
 
-func (i *installer) registerWebhook(ctx context.Context, webhook v1alpha1.WebhookDescription, caBundle []byte) error {
+func (i *installer) registerWebhook(ctx context.Context, webhook v1alpha1.WebhookDescription, s server) error {
 	if webhook.Type == v1alpha1.ConversionWebhook {
-		return i.registerConversion(ctx, webhook, caBundle)
+		return i.registerConversion(ctx, webhook, s)
 	}
 	targets, err := i.group.NamespaceLabelSelector()
 	if err != nil {
 		return err
 	}
-	webhook.Rules = serving.Confine(i.csv, webhook.Rules, i.record.Webhooks)
-	return i.apply(ctx, serving.Admission(i.csv.Namespace, webhook, targets, caBundle))
+	var ownGroups []string
+	for _, owned := range i.csv.Spec.CustomResourceDefinitions.Owned {
+		if crd := cachedCRD(ctx, i.own, owned.Name); crd != nil && i.speaksFor(crd) {
+			ownGroups = append(ownGroups, crd.Spec.Group)
+		}
+	}
+	webhook.Rules = serving.Confine(webhook.Rules, ownGroups, i.record.Webhooks)
+	return i.apply(ctx, serving.Admission(i.csv.Namespace, webhook, targets, s.certificate.Data[certs.CAKey]))
 }
 
 func (i *installer) registerAPI(ctx context.Context, api v1alpha1.APIServiceDescription, caBundle []byte) error {
 	want := serving.APIService(api, i.csv.Namespace, serving.ServiceName(api.DeploymentName), caBundle)
-	if config := subscriptionOf(i.csv, kube.ListCached(ctx, i.own, &v1alpha1.Subscription{}, client.InNamespace(i.csv.Namespace))).Spec.Config; config != nil {
+	if config := i.cachedSubscription(ctx).Spec.Config; config != nil {
 		want.Annotations = config.Annotations
 	}
 	if !requirement.IsAvailable(kube.Cached[apiregistrationv1.APIService](ctx, i.own, "", want.Name)) {
-		unavailable := deployment.Health{State: deployment.Unavailable, Message: fmt.Sprintf("waiting for APIService %s to become available", want.Name)}
+		message := fmt.Sprintf("waiting for APIService %s to become available", want.Name)
 		// Behind a Deployment that is not ready, this is no news.
-		i.rollout.health = cmp.Or(i.rollout.health, unavailable)
+		i.rollout.health = cmp.Or(i.rollout.health, deployment.Health{State: deployment.Unavailable, Message: message})
 	}
 	return i.apply(ctx, want)
-}
-
-func (i *installer) registerConversion(ctx context.Context, webhook v1alpha1.WebhookDescription, caBundle []byte) error {
-	for _, name := range webhook.ConversionCRDs {
-		crd := kube.Cached[apiextensionsv1.CustomResourceDefinition](ctx, i.own, "", name)
-		if crd == nil || serving.Converter(i.csv, name) != webhook.GenerateName {
-			continue
-		}
-		// Installs that own different versions of a CRD do not conflict by their APIs, yet it has one converter.
-		for _, other := range kube.Originals(ctx, i.own, client.MatchingFields{requirement.ByAPI: name}) {
-			if other.Namespace != i.csv.Namespace && other.Status.Phase != failed && serving.ConvertsThrough(crd, other) {
-				return fmt.Errorf("the conversion of CRD %s %w: csv %s", name, kube.ErrForeign, client.ObjectKeyFromObject(other))
-			}
-		}
-		if err := setConversion(ctx, i.scoped, crd, serving.Conversion(i.csv.Namespace, webhook, caBundle)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func setConversion(ctx context.Context, c kube.Client, before *apiextensionsv1.CustomResourceDefinition, conversion *apiextensionsv1.CustomResourceConversion) error {
-	crd := before.DeepCopy()
-	crd.Spec.Conversion = conversion
-	return c.PatchChange(ctx, before, crd)
 }

@@ -17,8 +17,9 @@ import (
 type configReconciler struct{ client kube.Client }
 
 func setupConfig(mgr *kube.Manager) {
+	config := kube.FixedKey(client.ObjectKey{Name: kube.ConfigName})
 	mgr.Controller("olmconfig").
-		WatchesEach([]client.Object{&operatorsv1.OLMConfig{}, &v1alpha1.ClusterServiceVersion{}}, kube.FixedKey(client.ObjectKey{Name: kube.ConfigName})).
+		WatchesEach([]client.Object{&operatorsv1.OLMConfig{}, &v1alpha1.ClusterServiceVersion{}}, config).
 		Complete(configReconciler{mgr.Client}.reconcile)
 }
 
@@ -27,7 +28,9 @@ func (r configReconciler) reconcile(ctx context.Context, req client.ObjectKey) e
 	if before == nil {
 		return nil
 	}
-	condition := metav1.Condition{Type: operatorsv1.DisabledCopiedCSVsConditionType, Status: metav1.ConditionFalse, Reason: "CopiedCSVsDisabled"}
+	condition := metav1.Condition{
+		Type: operatorsv1.DisabledCopiedCSVsConditionType, Status: metav1.ConditionFalse, Reason: "CopiedCSVsDisabled",
+	}
 	switch {
 	case before.CopiedCSVsAreEnabled():
 		condition.Reason, condition.Message = "CopiedCSVsEnabled", "Copied CSVs are enabled"

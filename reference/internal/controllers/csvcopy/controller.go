@@ -102,7 +102,7 @@ func (r reconciler) apply(ctx context.Context, cached, want *v1alpha1.ClusterSer
 	case cached.Annotations[kube.StatusDigest] != digests[kube.StatusDigest]:
 		return r.client.UpdateStatus(ctx, cached, want.DeepCopy())
 	case cached.Annotations[kube.ContentDigest] != digests[kube.ContentDigest]:
-		return r.client.Update(ctx, want.DeepCopy())
+		return r.client.Update(ctx, cached, want.DeepCopy())
 	default:
 		return nil
 	}

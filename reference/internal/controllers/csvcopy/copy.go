@@ -32,7 +32,7 @@ func unsettledFor(want *v1alpha1.ClusterServiceVersion, now time.Time) time.Dura
 // targetsOf returns the namespaces that get a copy of csv; "" stands for all.
 func targetsOf(csv *v1alpha1.ClusterServiceVersion) []string {
 	targets, member := csv.Annotations[operatorsv1.OperatorGroupTargetsAnnotationKey]
-	if !member || kube.IsCopy(csv) || csv.IsUncopiable() || csv.DeletionTimestamp != nil {
+	if !member || kube.IsCopy(csv) || csv.IsUncopiable() || csv.DeletionTimestamp != nil || kube.Unreadable(csv) != nil {
 		return nil
 	}
 	return slices.DeleteFunc(strings.Split(targets, ","), func(target string) bool { return target == csv.Namespace })

@@ -52,7 +52,8 @@ status: {phase: Succeeded, reason: InstallSucceeded}`)
 	if want := map[string]string{"olm.operatorNamespace": "a"}; !maps.Equal(got.Annotations, want) {
 		t.Errorf("annotations are %v, want %v", got.Annotations, want)
 	}
-	if got.Namespace != "away" || got.Finalizers != nil || got.Status.Phase != v1alpha1.CSVPhaseSucceeded || got.Status.Reason != v1alpha1.CSVReasonCopied {
+	hasCopiedStatus := got.Status.Phase == v1alpha1.CSVPhaseSucceeded && got.Status.Reason == v1alpha1.CSVReasonCopied
+	if got.Namespace != "away" || got.Finalizers != nil || !hasCopiedStatus {
 		t.Errorf("got %+v with %+v", got.ObjectMeta, got.Status)
 	}
 	if len(original.Labels) != 2 || len(original.Annotations) != 2 {

@@ -34,9 +34,6 @@ func (r reconciler) reconcileAlongside(ctx context.Context, req client.ObjectKey
 	if before == nil || len(records) == 0 {
 		return nil
 	}
-	if r.Client.IsSuperseded(before) {
-		return kube.ErrStale
-	}
 	crd := before.DeepCopy()
 	grant.ClearAlongside(crd)
 	for _, record := range records {

@@ -60,7 +60,8 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	}
 
 	// Giving rights and taking them both need to be sure of the CSV.
-	live := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: v1alpha1.ClusterServiceVersionAPIVersion, Kind: v1alpha1.ClusterServiceVersionKind}}
+	live := &metav1.PartialObjectMetadata{}
+	live.SetGroupVersionKind(kube.GVK(&v1alpha1.ClusterServiceVersion{}))
 	switch err := r.Client.Live.Get(ctx, record.CSV, live); {
 	case client.IgnoreNotFound(err) != nil:
 		return err
@@ -92,7 +93,8 @@ func (r reconciler) restore(ctx context.Context, csv *v1alpha1.ClusterServiceVer
 		grant.MarkOwner(obj, csv)
 		created := scoped.Create(ctx, obj)
 		if created == nil {
-			r.Client.Events.Eventf(csv, obj, corev1.EventTypeNormal, "Restored", "Restore", "Restored %s %s as its InstallPlan granted it", kube.GVK(obj).Kind, obj.GetName())
+			const note = "Restored %s %s as its InstallPlan granted it"
+			r.Client.Events.Eventf(csv, obj, corev1.EventTypeNormal, "Restored", "Restore", note, kube.GVK(obj).Kind, obj.GetName())
 		}
 		err = errors.Join(err, client.IgnoreAlreadyExists(created))
 	}
@@ -103,6 +105,8 @@ func (r reconciler) restore(ctx context.Context, csv *v1alpha1.ClusterServiceVer
 // An object must be both on record and labelled as the CSV's: a label alone can be
 // forged, and the record alone would include what existed before the plan.
 func (r reconciler) revoke(ctx context.Context, configMap *corev1.ConfigMap, record grant.Record) error {
+	gone := metav1.ObjectMeta{Namespace: record.CSV.Namespace, Name: record.CSV.Name, UID: record.UID}
+	r.Client = r.Client.For(&v1alpha1.ClusterServiceVersion{ObjectMeta: gone})
 	for _, ref := range record.ClusterScoped {
 		obj := &unstructured.Unstructured{}
 		obj.SetGroupVersionKind(ref.GroupVersionKind())

@@ -2,7 +2,6 @@ package installplan
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -26,52 +25,63 @@ import (
 // applyCRD creates or safely upgrades a CRD. It uses the controller's rights even
 // in a scoped plan, because OLM's docs tell admins never to give those to a tenant.
 func (e *execution) applyCRD(ctx context.Context, op *operator, obj *unstructured.Unstructured) (v1alpha1.StepStatus, error) {
-	var current, wanted apiextensionsv1.CustomResourceDefinition
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &wanted); err != nil {
+	wanted := &crdupgrade.CRD{}
+	if err := kube.Decode(obj.Object, wanted); err != nil {
 		return "", err
 	}
-	err := e.client.Live.Get(ctx, client.ObjectKeyFromObject(obj), &current)
+	converts := serving.Converter(op.approved, wanted.Name) != ""
+	current, err := kube.Fetch(ctx, e.client, wanted)
 	if apierrors.IsNotFound(err) {
-		grant.MarkAlongside(&wanted, client.ObjectKeyFromObject(op.approved))
-		return v1alpha1.StepStatusWaitingForAPI, e.client.Create(ctx, &wanted)
+		if converts {
+			crdupgrade.AwaitConversion(&crdupgrade.CRD{}, wanted)
+		}
+		grant.MarkAlongside(wanted, client.ObjectKeyFromObject(op.approved))
+		return v1alpha1.StepStatusWaitingForAPI, e.client.Create(ctx, wanted)
 	}
 	if err != nil {
 		return "", err
 	}
 	if current.DeletionTimestamp != nil {
-		return "", errors.New("an earlier one is still being deleted")
+		return "", errStillGoing
 	}
-	next := upgraded(&current, &wanted, op.approved)
-	if equality.Semantic.DeepEqual(&current, next) {
+	next := upgraded(current, wanted, converts)
+	if equality.Semantic.DeepEqual(current, next) {
 		return v1alpha1.StepStatusPresent, nil
 	}
-	if err := crdupgrade.Check(&current, next, e.objectsOf(ctx, &current)); err != nil {
+	if next, err = e.spareOthers(ctx, op, obj, current, next); err != nil {
 		return "", err
 	}
-	return v1alpha1.StepStatusPresent, e.client.Update(ctx, next)
+	if err := crdupgrade.Check(current, next, e.objectsOf(ctx, current)); err != nil {
+		return "", err
+	}
+	if converts && !crdupgrade.HasWorkingWebhook(current) {
+		crdupgrade.AwaitConversion(current, next)
+	}
+	return v1alpha1.StepStatusPresent, e.client.Update(ctx, current, next)
 }
 
-// upgraded returns current as csv's bundle wants it. Labels that name Operators
+// upgraded returns current as a bundle wants it. Labels that name Operators
 // are left to their own controller, so that a CRD which a thousand namespaces
 // share is written once and not by each.
-func upgraded(current, wanted *apiextensionsv1.CustomResourceDefinition, csv *v1alpha1.ClusterServiceVersion) *apiextensionsv1.CustomResourceDefinition {
+func upgraded(current, wanted *crdupgrade.CRD, converts bool) *crdupgrade.CRD {
 	next := current.DeepCopy()
 	next.Spec = wanted.Spec
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(next)
-	next.Annotations = kube.Merge(current.Annotations, wanted.Annotations)
 	for key := range kube.ComponentLabels(wanted) {
 		delete(wanted.Labels, key)
 	}
-	next.Labels = kube.Merge(current.Labels, wanted.Labels)
+	kube.Withdraw(next, kube.ComponentPrefix, grant.AlongsidePrefix)
+	kube.AddLabels(next, wanted.Labels)
+	kube.AddAnnotations(next, wanted.Annotations)
 
 	// A bundle cannot know its webhook's Service and CA, so its copy would break conversion.
-	if crdupgrade.UsesWebhook(current) && serving.Converter(csv, current.Name) != "" {
+	if converts && crdupgrade.HasWorkingWebhook(current) {
 		next.Spec.Conversion = current.Spec.Conversion
 	}
 	return next
 }
 
-func (e *execution) objectsOf(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) crdupgrade.EachObject {
+func (e *execution) objectsOf(ctx context.Context, crd *crdupgrade.CRD) crdupgrade.EachObject {
 	return func(version string, visit func(*unstructured.Unstructured) error) error {
 		pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 			list := &unstructured.UnstructuredList{}
@@ -88,7 +98,7 @@ func (e *execution) objectsOf(ctx context.Context, crd *apiextensionsv1.CustomRe
 func (e *execution) awaitCRD(ctx context.Context, op *operator, obj *unstructured.Unstructured) (v1alpha1.StepStatus, error) {
 	var err error
 	switch crd := kube.Cached[apiextensionsv1.CustomResourceDefinition](ctx, e.client, "", obj.GetName()); {
-	case crd == nil: // It was deleted, or the cache is behind.
+	case crd == nil: // It was deleted.
 		_, err = e.applyCRD(ctx, op, obj)
 	case apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established):
 		return v1alpha1.StepStatusCreated, nil

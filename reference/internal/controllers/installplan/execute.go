@@ -13,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
@@ -22,6 +21,8 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/membership"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
 )
+
+var errStillGoing = errors.New("an earlier one is still being deleted")
 
 // execution is one pass over a plan's steps. Every step can be done twice, so a
 // pass may be cut short anywhere.
@@ -42,7 +43,9 @@ type execution struct {
 type operator struct {
 	// approved is the CSV as planned. It gains a UID once it exists.
 	approved *v1alpha1.ClusterServiceVersion
-	labels   map[string]string
+	// pkg is empty in a plan made by hand.
+	pkg    string
+	labels map[string]string
 }
 
 // execute does the steps that are still to do, in order, and stops at the first that fails.
@@ -56,7 +59,8 @@ func (r *reconciler) execute(ctx context.Context, plan *v1alpha1.InstallPlan, gr
 	}
 	for i, step := range plan.Status.Plan {
 		stepCtx := kube.OnWarning(ctx, func(text string) {
-			r.client.Events.Eventf(plan, e.objects[i], corev1.EventTypeWarning, "AppliedWithWarnings", "Apply", "%s %s: %.700s", step.Resource.Kind, step.Resource.Name, text)
+			note := fmt.Sprintf("%s %s: %.700s", step.Resource.Kind, step.Resource.Name, text)
+			r.client.Events.Eventf(plan, e.objects[i], corev1.EventTypeWarning, "AppliedWithWarnings", "Apply", "%s", note)
 		})
 		status, err := e.do(stepCtx, step, e.objects[i].DeepCopy())
 		if err != nil {
@@ -100,10 +104,10 @@ func (r *reconciler) newExecution(ctx context.Context, plan *v1alpha1.InstallPla
 			continue
 		}
 		op := &operator{approved: &v1alpha1.ClusterServiceVersion{}, labels: map[string]string{kube.ManagedLabel: "true"}}
-		if pkg := targets.PackageOf(obj.GetName()); pkg != "" {
-			op.labels = kube.Merge(op.labels, kube.PackageComponent(pkg, plan.Namespace))
+		if op.pkg = targets.PackageOf(obj.GetName()); op.pkg != "" {
+			op.labels = kube.Merge(op.labels, kube.PackageComponent(op.pkg, plan.Namespace))
 		}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, op.approved); err != nil {
+		if err := kube.Decode(obj.Object, op.approved); err != nil {
 			return nil, fmt.Errorf("%s %s: %w", obj.GetKind(), obj.GetName(), err)
 		}
 		e.operators[obj.GetName()] = op
@@ -122,7 +126,7 @@ func (e *execution) checkAdmission(ctx context.Context) error {
 	}
 	for _, obj := range e.objects {
 		if obj.GetKind() == v1alpha1.ClusterServiceVersionKind {
-			if err := e.scoped.Create(ctx, obj.DeepCopy(), client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
+			if err := e.scoped.CheckCreate(ctx, obj); err != nil {
 				return fmt.Errorf("%s %s: %w", obj.GetKind(), obj.GetName(), err)
 			}
 		}
@@ -152,12 +156,13 @@ func (e *execution) do(ctx context.Context, step *v1alpha1.Step, obj *unstructur
 		}
 		return v1alpha1.StepStatusPresent, nil
 	}
-	grant.MarkOwner(obj, op.approved)
-	return e.apply(ctx, obj)
+	return e.apply(ctx, op, obj)
 }
 
 // applyCSV creates a CSV unless it exists, and learns its UID, which later steps need.
-func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *operator, obj *unstructured.Unstructured) (v1alpha1.StepStatus, error) {
+func (e *execution) applyCSV(
+	ctx context.Context, step *v1alpha1.Step, op *operator, obj *unstructured.Unstructured,
+) (v1alpha1.StepStatus, error) {
 	if isDone(step) {
 		// A CSV that was deleted meanwhile is made again, with all that it owned.
 		made := &metav1.PartialObjectMetadata{TypeMeta: op.approved.TypeMeta}
@@ -182,8 +187,9 @@ func (e *execution) applyCSV(ctx context.Context, step *v1alpha1.Step, op *opera
 	case err != nil:
 		return "", err
 	case existing.DeletionTimestamp != nil:
-		return "", errors.New("an earlier one is still being deleted")
+		return "", errStillGoing
 	case kube.IsCopy(existing):
+		existing.TypeMeta = op.approved.TypeMeta
 		if err := kube.Remove(ctx, e.client, existing); err != nil {
 			return "", err
 		}
@@ -200,20 +206,30 @@ func (e *execution) redo(csvName string) {
 	}
 }
 
-// record notes what op is given. Cluster-scoped objects are noted before they
-// exist, so that none can be orphaned, and rights only once all are granted.
-func (e *execution) record(ctx context.Context, op *operator, granted bool) error {
-	record := grant.Record{AppliedAs: e.account, APIServices: op.approved.Spec.APIServiceDefinitions.Owned, Webhooks: op.approved.Spec.WebhookDefinitions}
+// recordOf returns all that the plan gives to op.
+func (e *execution) recordOf(op *operator) (grant.Record, error) {
+	spec := op.approved.Spec
+	record := grant.Record{AppliedAs: e.account, APIServices: spec.APIServiceDefinitions.Owned, Webhooks: spec.WebhookDefinitions}
 	for i, step := range e.plan.Status.Plan {
 		if step.Resolving == op.approved.Name {
 			if err := record.Add(e.objects[i]); err != nil {
-				return err
+				return record, err
 			}
 		}
 	}
+	return record, nil
+}
+
+// record notes what op is given. Cluster-scoped objects are noted before they exist, so that none can be
+// orphaned, and so are the webhooks and APIs that the CSV waits to have approved. Rights are noted once all are granted.
+func (e *execution) record(ctx context.Context, op *operator, granted bool) error {
+	record, err := e.recordOf(op)
+	if err != nil {
+		return err
+	}
 	if !granted {
 		known, err := e.grants.Get(ctx, op.approved)
-		if err != nil || known.UID != "" || len(record.ClusterScoped) == 0 {
+		if err != nil || known.UID != "" || len(record.ClusterScoped) == 0 && !op.approved.HasCAResources() {
 			return err
 		}
 		record.Rights = grant.Rights{}

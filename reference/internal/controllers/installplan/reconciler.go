@@ -28,6 +28,11 @@ const (
 	// waitsForIndex finds the plans that wait for a CRD, by its name, or for anyRights.
 	waitsForIndex = "waitsFor"
 	anyRights     = "*"
+	// bringsIndex finds the plans that are about to write a CRD, or its CSV.
+	bringsIndex = "brings"
+
+	// retrying is the condition of a plan whose step fails. It names the step, and dates from that step's first failure.
+	retrying v1alpha1.InstallPlanConditionType = "Retrying"
 )
 
 type reconciler struct {
@@ -40,6 +45,7 @@ func Setup(mgr *kube.Manager, grants grant.Store) {
 	r := &reconciler{client: mgr.Client, grants: grants}
 	rights := r.waitingFor(func(client.Object) string { return anyRights })
 	kube.Index(mgr, &v1alpha1.InstallPlan{}, waitsForIndex, waitsFor)
+	kube.Index(mgr, &v1alpha1.InstallPlan{}, bringsIndex, crdsBroughtBy)
 	mgr.Controller("installplan").
 		For(&v1alpha1.InstallPlan{}).
 		Watches(&apiextensionsv1.CustomResourceDefinition{}, r.waitingFor(client.Object.GetName)).
@@ -75,9 +81,6 @@ func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) error 
 	if before == nil || !isDue(before) {
 		return nil
 	}
-	if r.client.IsSuperseded(before) {
-		return kube.ErrStale
-	}
 	plan := before.DeepCopy()
 	plan.Status.Phase = v1alpha1.InstallPlanPhaseInstalling
 
@@ -89,6 +92,8 @@ func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) error 
 	account, blocker := r.accountFor(ctx, groups)
 	if blocker != nil {
 		plan.Status.Message = blocker.Error()
+		isRetrying := func(c v1alpha1.InstallPlanCondition) bool { return c.Type == retrying }
+		plan.Status.Conditions = slices.DeleteFunc(plan.Status.Conditions, isRetrying)
 		setInstalled(plan, corev1.ConditionFalse, v1alpha1.InstallPlanReasonInstallCheckFailed)
 		return client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, plan))
 	}
@@ -134,15 +139,14 @@ func (r *reconciler) accountFor(ctx context.Context, groups []*operatorsv1.Opera
 	return kube.ReferenceTo(account), nil
 }
 
-// conclude records the outcome of one pass over plan's steps.
-//
-// Missing rights never fail a plan, since they may yet be granted. Nor does an
-// error that is new: it may be a passing one that met a plan already old.
+// conclude records the outcome of one pass over plan's steps. A step that keeps failing fails
+// the plan, unless it lacks what may yet be given: rights, the server's time, or a fitting group.
 func conclude(plan *v1alpha1.InstallPlan, failure error, now time.Time) {
 	status := &plan.Status
 	if status.StartTime == nil {
 		status.StartTime = new(metav1.NewTime(now))
 	}
+	trouble := status.GetCondition(retrying)
 	status.Conditions = nil
 	if failure == nil {
 		status.Message = ""
@@ -152,18 +156,34 @@ func conclude(plan *v1alpha1.InstallPlan, failure error, now time.Time) {
 		}
 		return
 	}
-	retrying := "retrying execution due to error: " + failure.Error()
-	mayPass := apierrors.IsForbidden(failure) || apierrors.IsTooManyRequests(failure) || status.Message != retrying || now.Sub(status.StartTime.Time) < retryWindow
-	if mayPass && !errors.Is(failure, errUnsupported) {
-		status.Message = retrying
+	status.Message = "retrying execution due to error: " + failure.Error()
+	if apierrors.IsForbidden(failure) || apierrors.IsTooManyRequests(failure) || errors.Is(failure, errNotMember) {
+		return
+	}
+	if step := stepAtFault(plan); trouble.Message != step || trouble.LastTransitionTime == nil {
+		trouble = v1alpha1.InstallPlanCondition{Type: retrying, Status: corev1.ConditionTrue, Message: step}
+		trouble.LastTransitionTime = new(metav1.NewTime(now))
+	}
+	if now.Sub(trouble.LastTransitionTime.Time) < retryWindow && !errors.Is(failure, errUnsupported) {
+		status.Conditions = []v1alpha1.InstallPlanCondition{trouble}
 		return
 	}
 	status.Phase, status.Message = v1alpha1.InstallPlanPhaseFailed, failure.Error()
 	setInstalled(plan, corev1.ConditionFalse, v1alpha1.InstallPlanReasonComponentFailed)
 }
 
+func stepAtFault(plan *v1alpha1.InstallPlan) string {
+	for _, step := range plan.Status.Plan {
+		if !isDone(step) {
+			return step.Resource.Kind + " " + step.Resource.Name
+		}
+	}
+	return "the record of what was granted"
+}
+
 func setInstalled(plan *v1alpha1.InstallPlan, status corev1.ConditionStatus, reason v1alpha1.InstallPlanConditionReason) {
-	if known := plan.Status.GetCondition(v1alpha1.InstallPlanInstalled); known.Status == status && known.Reason == reason && known.Message == plan.Status.Message {
+	known := plan.Status.GetCondition(v1alpha1.InstallPlanInstalled)
+	if known.Status == status && known.Reason == reason && known.Message == plan.Status.Message {
 		return
 	}
 	now := new(metav1.Now())

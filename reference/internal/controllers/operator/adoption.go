@@ -81,7 +81,7 @@ func (a adopter) adoptForSubscription(ctx context.Context, req client.ObjectKey)
 		} else if plan.Spec.Generation < sub.Status.InstallPlanGeneration && !a.isWantedElsewhere(ctx, plan, sub) {
 			labels := maps.Clone(plan.Labels)
 			delete(labels, key)
-			errs = append(errs, a.setLabels(ctx, plan, labels))
+			errs = append(errs, client.IgnoreNotFound(a.client.Relabel(ctx, plan, labels)))
 		}
 	}
 	return errors.Join(errs...)
@@ -101,6 +101,7 @@ func (a adopter) adoptForCSV(ctx context.Context, req client.ObjectKey) error {
 	if csv == nil || csv.DeletionTimestamp != nil {
 		return nil
 	}
+	a.client = a.client.For(csv)
 	owned := kube.ListCachedKinds(ctx, a.client, componentKinds, client.MatchingFields{byCSV: req.String()})
 	return errors.Join(lists.Map(owned, func(obj client.Object) error { return a.adopt(ctx, obj, kube.ComponentLabels(csv)) })...)
 }
@@ -121,15 +122,5 @@ func (a adopter) adoptCRD(ctx context.Context, req client.ObjectKey) error {
 
 // adopt adds the labels that obj lacks. It changes no value, so two owners cannot fight.
 func (a adopter) adopt(ctx context.Context, obj client.Object, labels map[string]string) error {
-	return a.setLabels(ctx, obj, kube.Merge(labels, obj.GetLabels()))
-}
-
-// setLabels patches only the keys that differ, so it conflicts with no other writer.
-func (a adopter) setLabels(ctx context.Context, before client.Object, labels map[string]string) error {
-	if maps.Equal(before.GetLabels(), labels) {
-		return nil
-	}
-	obj := before.DeepCopyObject().(client.Object)
-	obj.SetLabels(labels)
-	return client.IgnoreNotFound(a.client.Patch(ctx, obj, client.MergeFrom(before)))
+	return client.IgnoreNotFound(a.client.Relabel(ctx, obj, kube.Merge(labels, obj.GetLabels())))
 }

@@ -55,7 +55,8 @@ func describe(key string, components []client.Object) *operatorsv1.Components {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 	})
 	exists := metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpExists}
-	return &operatorsv1.Components{LabelSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{exists}}, Refs: refs}
+	selector := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{exists}}
+	return &operatorsv1.Components{LabelSelector: selector, Refs: refs}
 }
 
 // conditionsOf returns obj's conditions, none of them without a type or a status.

@@ -29,7 +29,8 @@ func TestDescribe(t *testing.T) {
 		parse[v1alpha1.ClusterServiceVersion](t, `metadata: {name: v2}`),
 		parse[v1alpha1.ClusterServiceVersion](t, `
 metadata: {name: v1}
-status: {phase: Succeeded, reason: InstallSucceeded, message: done, lastUpdateTime: "2030-01-01T00:00:00Z", conditions: [{phase: Pending}]}`),
+status: {phase: Succeeded, reason: InstallSucceeded, message: done, lastUpdateTime: "2030-01-01T00:00:00Z",
+  conditions: [{phase: Pending}]}`),
 	})
 	want := parse[operatorsv1.Components](t, `
 labelSelector: {matchExpressions: [{key: operators.coreos.com/op.ns, operator: Exists}]}

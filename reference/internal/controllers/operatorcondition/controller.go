@@ -2,13 +2,13 @@ package operatorcondition
 
 import (
 	"context"
+	"errors"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	operatorsv2 "github.com/operator-framework/api/pkg/operators/v2"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
@@ -51,22 +51,20 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 
 // allowReporting lets the operator write its own condition, and nothing else.
 func (r reconciler) allowReporting(ctx context.Context, condition *operatorsv2.OperatorCondition) error {
-	// Binding a Role that someone else has filled would hand its rules to the operator.
-	claim := func(live client.Object) error {
-		if live.GetUID() != "" && !kube.HasOwnerOfKind(live, kube.GVK(condition).Kind) {
-			return reconcile.TerminalError(kube.Foreign(live))
-		}
-		control(live, condition)
-		return nil
-	}
 	meta := metav1.ObjectMeta{Namespace: condition.Namespace, Name: condition.Name}
+	control(&meta, condition)
 	rules := kube.OneObject(v1alpha1.GroupName, "operatorconditions", meta.Name, "get", "update", "patch")
 	accounts := lists.Map(condition.Spec.ServiceAccounts, func(name string) rbacv1.Subject { return kube.Account(meta.Namespace, name) })
-	return r.client.Converge(ctx, claim, kube.RoleWithBinding(meta, rules, accounts...)...)
+	err := r.client.For(condition).Converge(ctx, kube.RoleWithBinding(meta, rules, accounts...)...)
+	if errors.Is(err, kube.ErrForeign) {
+		r.client.Warn(condition, "RightsNotGranted", "Grant", err.Error())
+		return nil
+	}
+	return err
 }
 
 // control makes owner the one owner of obj, in place of an earlier one of the same name.
-func control(obj, owner client.Object) {
+func control(obj metav1.Object, owner client.Object) {
 	ref := metav1.NewControllerRef(owner, kube.GVK(owner))
 	ref.BlockOwnerDeletion = new(false)
 	obj.SetOwnerReferences([]metav1.OwnerReference{*ref})

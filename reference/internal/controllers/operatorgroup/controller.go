@@ -9,11 +9,9 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
@@ -56,9 +54,6 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	if group == nil {
 		return r.removeRoles(ctx, req)
 	}
-	if r.client.IsSuperseded(group) {
-		return nil
-	}
 	groups := membership.In(ctx, r.client, group.Namespace)
 	if err := r.updateStatus(ctx, group, len(groups)); err != nil {
 		return err
@@ -69,12 +64,7 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
 	if err := r.updateClaims(ctx, group, groups); err != nil {
 		return err
 	}
-	// The roles' names are the group's alone, so whatever has one is taken over.
-	err := r.client.Converge(ctx, func(client.Object) error { return nil }, rolesOf(group)...)
-	if apierrors.IsInvalid(err) {
-		return reconcile.TerminalError(err) // The group's name is too long for a label.
-	}
-	return err
+	return r.client.For(group).Converge(ctx, rolesOf(group)...)
 }
 
 func (r reconciler) updateStatus(ctx context.Context, group *operatorsv1.OperatorGroup, groupCount int) error {
@@ -107,5 +97,6 @@ func (r reconciler) removeRoles(ctx context.Context, group client.ObjectKey) err
 			roles = append(roles, role)
 		}
 	}
-	return kube.Remove(ctx, r.client, roles...)
+	gone := &operatorsv1.OperatorGroup{ObjectMeta: metav1.ObjectMeta{Namespace: group.Namespace, Name: group.Name}}
+	return kube.Remove(ctx, r.client.For(gone), roles...)
 }

@@ -21,7 +21,10 @@ func setupLabeller(mgr *kube.Manager) {
 	targets := func(_ context.Context, group client.Object) []client.ObjectKey {
 		return kube.Named(group.(*operatorsv1.OperatorGroup).Status.Namespaces...)
 	}
-	mgr.Controller("namespace").For(&corev1.Namespace{}).Watches(&operatorsv1.OperatorGroup{}, targets).Complete(labeller{mgr.Client}.reconcile)
+	mgr.Controller("namespace").
+		For(&corev1.Namespace{}).
+		Watches(&operatorsv1.OperatorGroup{}, targets).
+		Complete(labeller{mgr.Client}.reconcile)
 }
 
 func (l labeller) reconcile(ctx context.Context, req client.ObjectKey) error {

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/membership"
 )
@@ -31,7 +30,7 @@ func roleName(group client.ObjectKey, level string) string {
 // rolesOf returns group's roles. Each takes in the roles of its level for the APIs that group provides.
 func rolesOf(group *operatorsv1.OperatorGroup) []client.Object {
 	return lists.Map(levels, func(level string) client.Object {
-		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: roleName(client.ObjectKeyFromObject(group), level), Labels: kube.OwnerLabels(group)}}
+		role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: roleName(client.ObjectKeyFromObject(group), level)}}
 		selectors := lists.Map(sets.List(membership.ClaimsOf(group)), func(api string) metav1.LabelSelector {
 			return metav1.LabelSelector{MatchLabels: map[string]string{membership.AggregationLabel(api, level): "true"}}
 		})

@@ -43,7 +43,9 @@ func targetsOf(group *operatorsv1.OperatorGroup, namespaces []*corev1.Namespace)
 }
 
 // nextStatus returns group's status, given how many groups its namespace has and its ServiceAccount, if that exists.
-func nextStatus(group *operatorsv1.OperatorGroup, targets []string, groupCount int, account *corev1.ServiceAccount, now metav1.Time) operatorsv1.OperatorGroupStatus {
+func nextStatus(
+	group *operatorsv1.OperatorGroup, targets []string, groupCount int, account *corev1.ServiceAccount, now metav1.Time,
+) operatorsv1.OperatorGroupStatus {
 	status := *group.Status.DeepCopy()
 	status.Namespaces, status.ServiceAccountRef = targets, nil
 	if account != nil {

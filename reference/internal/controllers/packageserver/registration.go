@@ -48,7 +48,7 @@ func (r registrar) reconcile(ctx context.Context, req client.ObjectKey) (time.Du
 	}
 	var term certs.Term
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name}}
-	err := r.client.Ensure(ctx, secret, func() (err error) {
+	err := r.client.For(owner).Ensure(ctx, secret, func() (err error) {
 		term, err = certs.Refresh(secret, kube.Name, time.Now())
 		return err
 	})
@@ -56,7 +56,7 @@ func (r registrar) reconcile(ctx context.Context, req client.ObjectKey) (time.Du
 		return 0, err
 	}
 	service := &apiregistrationv1.APIService{ObjectMeta: metav1.ObjectMeta{Name: served.GetName()}}
-	err = r.client.Ensure(ctx, service, func() error {
+	err = r.client.For(owner).Ensure(ctx, service, func() error {
 		kube.AddOwner(service, owner)
 		service.Spec = serving.APIService(served, req.Namespace, kube.Name, secret.Data[certs.CAKey]).Spec
 		return nil

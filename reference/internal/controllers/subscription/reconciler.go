@@ -99,9 +99,6 @@ func (r *reconciler) sync(ctx context.Context, name string, live bool) (time.Dur
 	switch {
 	case err != nil:
 		return 0, err
-	case slices.ContainsFunc(ns.subscriptions, func(sub *v1alpha1.Subscription) bool { return r.client.IsSuperseded(sub) }),
-		slices.ContainsFunc(ns.plans, func(plan *v1alpha1.InstallPlan) bool { return r.client.IsSuperseded(plan) }):
-		return 0, kube.ErrStale
 	case slices.ContainsFunc(ns.plans, isRunning):
 		return 0, nil // What a plan has half done is no ground for decisions.
 	case !live && slices.ContainsFunc(ns.subscriptions, ns.lostSomething):

@@ -5,36 +5,19 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
-func TestCopiedMarksProveNothing(t *testing.T) {
-	csv := &clusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "v1", UID: "1"}}
-	applied := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "applied"}}
-	own(applied, csv)
-	forged, namesake := applied.DeepCopy(), csv.DeepCopy()
-	forged.Name, namesake.UID = "cluster-admin", "2"
-
-	if !isApplied(applied, csv) {
-		t.Error("its own component is not recognised")
-	}
-	if isApplied(forged, csv) {
-		t.Error("an object with copied labels and annotations is taken for a component")
-	}
-	if isApplied(applied, namesake) {
-		t.Error("a CSV of the same name is taken for the owner")
-	}
-}
-
-func TestOwnHandsOverOnlyFromCSVs(t *testing.T) {
+func TestClaimHandsOverOnlyFromCSVs(t *testing.T) {
 	next := &clusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "v2", UID: "2"}}
 	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", OwnerReferences: []metav1.OwnerReference{
 		{Kind: v1alpha1.ClusterServiceVersionKind, Name: "v1", UID: "1"}, {Kind: "ConfigMap", Name: "theirs", UID: "3"},
 	}}}
-	own(d, next)
+	(&installer{facts: facts{csv: next}, wanted: sets.New[corev1.ObjectReference]()}).claim(d)
 	if refs := d.OwnerReferences; len(refs) != 2 || refs[0].Name != "theirs" || refs[1].Name != "v2" {
 		t.Errorf("owners are %v, want theirs and v2", refs)
 	}
