@@ -55,6 +55,8 @@ type accountDraft struct {
 	corev1.ServiceAccount
 	rules []rbacv1.PolicyRule
 	owner string
+	// role is one of the cluster's, bound in the account's namespace.
+	role string
 }
 
 var accountSettings = dictionary[*accountDraft]{
@@ -62,6 +64,7 @@ var accountSettings = dictionary[*accountDraft]{
 		a.rules, err = parseRules(value)
 		return err
 	}},
+	{"role", "edit", "a ClusterRole, bound in its namespace", always(func(a *accountDraft, value string) { a.role = value })},
 	{"pull secrets", "pull", "only when it is created", always(func(a *accountDraft, value string) {
 		a.ImagePullSecrets = mapItems(value, localReference)
 	})},
@@ -85,6 +88,11 @@ func (s *scene) configureAccount(ctx context.Context, name, how string, account 
 			return err
 		}
 	}
+	if account.role != "" {
+		if err := s.bind(ctx, account, roleRef("ClusterRole", account.role)); err != nil {
+			return err
+		}
+	}
 	if len(account.rules) == 0 {
 		return nil
 	}
@@ -92,10 +100,14 @@ func (s *scene) configureAccount(ctx context.Context, name, how string, account 
 	if err := s.Create(ctx, role); err != nil {
 		return err
 	}
+	return s.bind(ctx, account, roleRef("Role", role.Name))
+}
+
+func (s *scene) bind(ctx context.Context, account accountDraft, role rbacv1.RoleRef) error {
 	return s.Create(ctx, &rbacv1.RoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: account.Namespace, Name: role.Name},
-		RoleRef:    roleRef("Role", role.Name),
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: name}},
+		ObjectMeta: metav1.ObjectMeta{Namespace: account.Namespace, GenerateName: "granted-"},
+		RoleRef:    role,
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: account.Namespace, Name: account.Name}},
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
@@ -18,9 +19,12 @@ import (
 
 var crdSentences = topic{"CRDs and their objects", []sentence{
 	{"the CRD for {name} is created by hand", `the CRD for "Widget" is created by hand`, "", (*scene).createCRD},
-	{"a {name} of size {number} is stored", `a "Widget" of size 300 is stored`,
+	{"a {name} of size {number}[ with the field {name}] is stored", `a "Widget" of size 300 is stored`,
 		"Creates an object in the CRD's storage version.", (*scene).store},
-	{"the stored {name} can be read at version {word}", `the stored "Widget" can be read at version v1`, "", (*scene).readStored},
+	{"the stored {name} can be read at version {word}[ with the field {name}]", `the stored "Widget" can be read at version v1`, "",
+		(*scene).readStored},
+	{"a {name} (cannot|can) be written at version {word}", `a "Widget" can be written at version v2`,
+		"Sends a dry-run request, which the API server refuses as invalid or takes.", (*scene).writable},
 	{"{object} is (not converted|converted by the Service)[ {name}][ (without a lapse)]",
 		`the CRD for "Widget" is converted by the Service "lantern-service"`,
 		"By a webhook with a caBundle. `without a lapse` covers every revision since the first that was.", (*scene).converted},
@@ -47,7 +51,7 @@ func (s *scene) customResources(kind, version string) (dynamic.ResourceInterface
 	return c.Resource(fixtures.Resource(s.api(kind + "/" + version))).Namespace(s.NamespaceName("")), nil
 }
 
-func (s *scene) store(ctx context.Context, kind string, size int) error {
+func (s *scene) store(ctx context.Context, kind string, size int, field string) error {
 	definition, err := fetch[*crd](ctx, s, crdFor(kind))
 	if err != nil {
 		return err
@@ -61,7 +65,11 @@ func (s *scene) store(ctx context.Context, kind string, size int) error {
 	if err != nil {
 		return err
 	}
-	object := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"size": int64(size)}}}
+	spec := map[string]any{"size": int64(size)}
+	if field != "" {
+		spec[field] = "set"
+	}
+	object := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
 	object.SetGroupVersionKind(s.api(kind + "/" + version))
 	object.SetName(storedName)
 	s.Label(object)
@@ -71,13 +79,37 @@ func (s *scene) store(ctx context.Context, kind string, size int) error {
 	})
 }
 
-func (s *scene) readStored(kind, version string) world.Probe {
+func (s *scene) readStored(kind, version, field string) world.Probe {
 	return func(ctx context.Context) error {
 		objects, err := s.customResources(kind, version)
-		if err == nil {
-			_, err = objects.Get(ctx, storedName, metav1.GetOptions{})
+		if err != nil {
+			return err
 		}
-		return err
+		object, err := objects.Get(ctx, storedName, metav1.GetOptions{})
+		if err != nil || field == "" {
+			return err
+		}
+		if _, has, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", field); !has {
+			return mismatch(fmt.Sprintf("the stored %s to have the field %s", kind, field), "the spec %v", object.Object["spec"])
+		}
+		return nil
+	}
+}
+
+func (s *scene) writable(kind, can, version string) world.Probe {
+	return func(ctx context.Context) error {
+		objects, err := s.customResources(kind, version)
+		if err != nil {
+			return err
+		}
+		object := &unstructured.Unstructured{}
+		object.SetGroupVersionKind(s.api(kind + "/" + version))
+		object.SetName("trial")
+		_, err = objects.Create(ctx, object, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		if can == "can" && err == nil || can == "cannot" && apierrors.IsInvalid(err) {
+			return nil
+		}
+		return mismatch(fmt.Sprintf("that a %s %s be written at version %s", kind, can, version), "the answer: %v", err)
 	}
 }
 

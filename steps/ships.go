@@ -33,6 +33,9 @@ func ship(d *draft, item string) error {
 		object = &corev1.ConfigMap{Data: map[string]string{"version": version.String()}}
 	case "Secret":
 		object = &corev1.Secret{Data: map[string][]byte{"version": []byte(version.String())}}
+	case "Token":
+		account := metav1.ObjectMeta{Annotations: map[string]string{corev1.ServiceAccountNameKey: name}}
+		object = &corev1.Secret{ObjectMeta: account, Type: corev1.SecretTypeServiceAccountToken}
 	case "Service":
 		ports := []corev1.ServicePort{{Port: 8000 + int32(version.Major)}}
 		object = &corev1.Service{Spec: corev1.ServiceSpec{Selector: nothing.MatchLabels, Ports: ports}}
@@ -59,7 +62,7 @@ func ship(d *draft, item string) error {
 	case "PriorityClass":
 		object, name = &schedulingv1.PriorityClass{Value: 1}, d.unique(name)
 	default:
-		return errors.New("the kinds are: ConfigMap, Secret, Service, ServiceAccount, Role, RoleBinding, ClusterRole, " +
+		return errors.New("the kinds are: ConfigMap, Secret, Token, Service, ServiceAccount, Role, RoleBinding, ClusterRole, " +
 			"ClusterRoleBinding, PodDisruptionBudget, NetworkPolicy, PriorityClass, Job")
 	}
 	gvk, err := apiutil.GVKForObject(object, observe.Scheme)
@@ -67,6 +70,23 @@ func ship(d *draft, item string) error {
 	object.SetName(name)
 	d.Objects = append(d.Objects, object)
 	return err
+}
+
+// addExtras gives the shipped manifests something for a later version to drop.
+func addExtras(d *draft, value string) error {
+	const extra = "extra"
+	for _, object := range d.Objects {
+		object.SetLabels(map[string]string{extra: value})
+		switch o := object.(type) {
+		case *corev1.ConfigMap:
+			o.Data[extra] = value
+		case *corev1.Secret:
+			o.StringData = map[string]string{extra: value}
+		case *schedulingv1.PriorityClass:
+			o.Description = extra
+		}
+	}
+	return oneOf(value, "yes")
 }
 
 func roleRef(kind, name string) rbacv1.RoleRef {

@@ -74,6 +74,11 @@ var bundleTraits = dictionary[*draft]{
 			v.Schema = fixtures.NewCRDVersion(v.Name, value).Schema
 		})
 	})},
+	{"crd fields", "colour", "more fields of the CRDs, beside the size", eachItem(always(func(d *draft, field string) {
+		d.eachCRDVersion(func(v *apiextensionsv1.CustomResourceDefinitionVersion) {
+			v.Schema.OpenAPIV3Schema.Properties["spec"].Properties[field] = apiextensionsv1.JSONSchemaProps{Type: "string"}
+		})
+	}))},
 	{"crd size", "600k", "pads each version's schema", padCRDs},
 	{"crd conversion", "Webhook", "the strategy in the shipped CRDs", shipConversion},
 	{"requires", "Widget", "APIs", eachItem(always(func(d *draft, item string) { d.Require(d.unique.api(item)) }))},
@@ -149,10 +154,17 @@ var bundleTraits = dictionary[*draft]{
 	{"api service", "Probe", "an owned API service in the group probes.test", always(func(d *draft, kind string) {
 		d.CSV.Spec.APIServiceDefinitions.Owned = []v1alpha1.APIServiceDescription{d.apiService(kind)}
 	})},
+	{"api service beside", "Widget", "makes the API service version v9 of that API's group", always(func(d *draft, kind string) {
+		for i := range d.CSV.Spec.APIServiceDefinitions.Owned {
+			api := &d.CSV.Spec.APIServiceDefinitions.Owned[i]
+			api.Group, api.Version = d.unique.api(kind).Group, "v9"
+		}
+	})},
 	{"requires api service", "Probe", "", always(func(d *draft, kind string) {
 		d.CSV.Spec.APIServiceDefinitions.Required = []v1alpha1.APIServiceDescription{d.apiService(kind)}
 	})},
-	{"ships", "ConfigMap settings, Service metrics", "other manifests, by kind and name", eachItem(ship)},
+	{"ships", "ConfigMap settings, Service metrics", "other manifests, by kind and name; a Token is its namesake account's Secret", eachItem(ship)},
+	{"extras", "yes", "gives what it ships the label `extra`, data the key `extra`, and a PriorityClass a description", addExtras},
 	{"flaw", "missing image", flaws, addFlaw},
 }
 

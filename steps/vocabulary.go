@@ -25,7 +25,7 @@ func topics() []topic {
 	return []topic{
 		catalogSentences, catalogStatusSentences, subscriptionSentences, planSentences, csvSentences, podSentences,
 		crdSentences, groupSentences, accessSentences, webhookSentences, operatorSentences, packageSentences,
-		objectSentences, metadataSentences, fieldSentences, diskSentences, faultSentences,
+		objectSentences, metadataSentences, fieldSentences, userSentences, unreadableSentences, diskSentences, faultSentences,
 	}
 }
 

@@ -61,6 +61,26 @@ Feature: Admission webhooks
     And the validating webhook of "lantern" intercepts requests in "north"
     And the validating webhook of "lantern" intercepts requests in "south"
 
+  @beyond @gh-2233 @id:webhook-service-shipped
+  Scenario: A Service that the bundle ships under the webhook Service's name keeps its own port
+    Given a catalog offering:
+      | package | version | deployments | webhooks   | ships                |
+      | lantern | 1.0.0   | lamp        | validating | Service lamp-service |
+    When "lantern" 1.0.0 has been installed
+    Then the field "spec.ports[?(@.port==8001)].port" of the Service "lamp-service" is "8001", and stays so
+    And the validating webhook of "lantern" intercepts requests in "home"
+
+  @beyond @id:webhook-long-names
+  Scenario: Names too long for the labels and the Service that are derived from them do not stop an install
+    Given a catalog offering:
+      | package | version                                             | webhooks   | permissions    | deployments                                               |
+      | lantern | 1.0.0-a-long-name-for-a-release-that-no-label-holds | validating | get configmaps | a-deployment-whose-name-leaves-no-room-for-any-suffix-now |
+    When a subscription to "lantern" is created
+    Then "lantern" 1.0.0-a-long-name-for-a-release-that-no-label-holds is installed
+    And the validating webhook of "lantern" intercepts requests in "home"
+    When "lantern" 1.0.0-a-long-name-for-a-release-that-no-label-holds is uninstalled
+    Then the validating webhook of "lantern" does not exist
+
   Rule: An installed webhook is kept as its CSV describes it
 
     Background:

@@ -46,3 +46,14 @@ Feature: Owned API services
       | config | none |
     Then the APIService "v1.probes.test" has these annotations:
       | team | none |
+
+  @beyond @id:api-service-marks-not-configurable
+  Scenario: A configured annotation cannot make an API service outlive its CSV
+    Given a catalog offering:
+      | package | version | api service |
+      | lantern | 1.0.0   | Probe       |
+    And "lantern" 1.0.0 has been installed with:
+      | annotations | olmconform.io/applied-for=someone-else |
+    And the APIService "v1.probes.test" has the condition Available=True
+    When "lantern" 1.0.0 is uninstalled
+    Then the APIService "v1.probes.test" does not exist

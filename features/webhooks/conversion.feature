@@ -38,6 +38,31 @@ Feature: Conversion webhooks
     Then "lantern" 1.0.0 does not exist
     And the CRD for "Widget" is not converted
 
+  @beyond @gh-3892 @id:conversion-waits-for-pod
+  Scenario Outline: Conversion begins once a pod can convert, when the bundle's CRD has <shipped>
+    Given a catalog offering:
+      | package | version | provides |
+      | lantern | 1.0.0   | Widget   |
+    And "lantern" 1.0.0 has been installed
+    And a "Widget" of size 3 is stored
+    When the catalog adds:
+      | package | version | replaces | provides  | crd versions | webhooks   | install modes | readiness gate | crd conversion |
+      | lantern | 2.0.0   | 1.0.0    | Widget/v2 | v1, v2       | conversion | AllNamespaces | yes            | <conversion>   |
+    Then "lantern" 2.0.0 is in phase Installing
+    And the CRD for "Widget" is not converted
+    And the stored "Widget" can be read at version v2
+    And a "Widget" can be written at version v1
+    And a "Widget" cannot be written at version v2
+    When the pods of "lantern" are released
+    Then the CRD for "Widget" is converted by the Service "lantern-service"
+    And a "Widget" can be written at version v2
+    And the field "spec.versions[?(@.storage==true)].name" of the CRD for "Widget" is "v2"
+
+    Examples:
+      | shipped       | conversion |
+      | no conversion |            |
+      | a placeholder | Webhook    |
+
   Rule: An installed conversion webhook
 
     Background:
