@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmconform/olmconform/fixtures"
+	"github.com/olmconform/olmconform/fixtures/images"
 	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/world"
 )
@@ -178,7 +179,7 @@ func (s *scene) publishCatalogImage(ctx context.Context, c *catalogFixture) erro
 		return err
 	}
 	if c.contentIn == imageByDigest {
-		digest, err := image.Digest()
+		digest, err := images.Published(image).Digest()
 		if err != nil {
 			return err
 		}

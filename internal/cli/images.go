@@ -44,7 +44,7 @@ scenario's catalog and bundle images as it goes, from nothing but olm-fixture.`,
 	flags.StringVar(&f.binaries, "image-binaries", "", "`folder` with the static Linux programs that go into images")
 	flags.StringVar(&f.export, "export", "", "write the images to an archive `file` that docker and podman load")
 	flags.StringVar(&f.tag, "tag", "", "give IMAGE this `name`")
-	flags.BoolVar(&f.push, "push", false, "push IMAGE to the registry that --tag names")
+	flags.BoolVar(&f.push, "push", false, "push IMAGE to the registry that --tag names, for each architecture that has programs")
 	complete(command, "cluster", cobra.ShellCompDirectiveNoFileComp, string(cluster.Existing), string(cluster.KinD))
 	return command
 }
@@ -108,6 +108,11 @@ func (f *imagesFlags) list(command *cobra.Command, args []string) ([]inventory.E
 	if err != nil {
 		return nil, err
 	}
+	if f.push { // An archive can hold only one architecture under a name.
+		if builder, err = builder.For(builder.Architectures()...); err != nil {
+			return nil, err
+		}
+	}
 	nodeImage := ""
 	if cluster.Kind(f.cluster) == cluster.KinD {
 		nodeImage = cmp.Or(f.nodeImage, defaults.Image)
@@ -129,7 +134,7 @@ func printImages(out io.Writer, entries []inventory.Entry) error {
 	for _, entry := range entries {
 		digest := "-"
 		if entry.Image != nil {
-			hash, err := entry.Image.Digest()
+			hash, err := images.Published(entry.Image).Digest()
 			if err != nil {
 				return fmt.Errorf("reading %s: %w", entry.Name, err)
 			}

@@ -43,7 +43,7 @@ func (p PlannedImage) IsReference() bool { return p.Name == referencePlaceholder
 
 // RepositoryAndTag has a tag made from the digest, so that no node runs a stale copy.
 func (p PlannedImage) RepositoryAndTag() (string, error) {
-	digest, err := p.Image.Digest()
+	digest, err := images.Published(p.Image).Digest()
 	if err != nil {
 		return "", fmt.Errorf("reading the image %s: %w", p.Name, err)
 	}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/olmconform/olmconform/fixtures/images"
 	"github.com/olmconform/olmconform/internal/bed/cluster"
 )
 
@@ -39,16 +40,16 @@ type Needs struct {
 	NoOLM                  bool
 	CRDs                   []string
 	GlobalCatalogNamespace string
-	// Repository, if set, must accept fixture images, and a node must have their Architecture.
-	Repository   *Repository
-	Architecture string
+	// Repository, if set, must accept fixture images, and Images must have programs for every node.
+	Repository *Repository
+	Images     images.Builder
 }
 
 // Preflight changes nothing, and returns an error that lists all that the cluster lacks.
 func (c *Cluster) Preflight(ctx context.Context, needs Needs) error {
 	ctx, cancel := context.WithTimeout(ctx, preflightTimeout)
 	defer cancel()
-	checks := []func(context.Context, Needs) ([]string, error){c.missingRights, c.missingNodes, c.missingOLM}
+	checks := []func(context.Context, Needs) ([]string, error){c.missingRights, c.missingPrograms, c.missingOLM}
 	if needs.NoOLM {
 		checks[len(checks)-1] = c.otherOLM
 	}
@@ -74,22 +75,39 @@ func (c *Cluster) Preflight(ctx context.Context, needs Needs) error {
 	return nil
 }
 
-func (c *Cluster) missingNodes(ctx context.Context, needs Needs) ([]string, error) {
-	if needs.Architecture == "" {
+func (c *Cluster) missingPrograms(ctx context.Context, needs Needs) ([]string, error) {
+	if needs.Repository == nil {
 		return nil, nil
 	}
+	architectures, err := c.Architectures(ctx)
+	if _, lack := needs.Images.For(architectures...); lack != nil {
+		return []string{fmt.Sprintf("its nodes are %s, and %v", strings.Join(architectures, " and "), lack)}, err
+	}
+	return nil, err
+}
+
+// Architectures lists those of the nodes that could get a fixture's pod. It is empty for a cluster
+// without such nodes, which may scale up on demand.
+func (c *Cluster) Architectures(ctx context.Context) ([]string, error) {
 	nodes, err := c.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-	if err != nil || len(nodes.Items) == 0 { // A cluster with no nodes may scale up on demand.
+	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool {
-		architecture := node.Labels[corev1.LabelArchStable]
-		return architecture == "" || architecture == needs.Architecture
-	}) {
-		return nil, nil
+	return architecturesOf(nodes.Items), nil
+}
+
+func architecturesOf(nodes []corev1.Node) []string {
+	repels := func(taint corev1.Taint) bool {
+		// Kubernetes' own taints tell of a state that may pass.
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
 	}
-	return []string{fmt.Sprintf("the fixture images are for %s, and no node is: pass --image-binaries with programs built for %s",
-		needs.Architecture, nodes.Items[0].Labels[corev1.LabelArchStable])}, nil
+	architectures := sets.New[string]()
+	for _, node := range nodes {
+		if node.Labels[corev1.LabelOSStable] != "windows" && !slices.ContainsFunc(node.Spec.Taints, repels) {
+			architectures.Insert(node.Labels[corev1.LabelArchStable])
+		}
+	}
+	return sets.List(architectures.Delete(""))
 }
 
 func (c *Cluster) missingOLM(ctx context.Context, needs Needs) ([]string, error) {

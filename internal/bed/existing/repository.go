@@ -11,6 +11,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
+	"github.com/olmconform/olmconform/fixtures/images"
 	"github.com/olmconform/olmconform/internal/bed/cluster"
 )
 
@@ -57,7 +58,7 @@ func (r *Repository) Publish(ctx context.Context, repositoryAndTag string, image
 	if err != nil {
 		return err
 	}
-	if err := r.pusher.Push(ctx, tag, image); err != nil {
+	if err := r.pusher.Push(ctx, tag, images.Published(image)); err != nil {
 		return cluster.HarnessError{Err: fmt.Errorf("pushing %s: %w", tag, err)}
 	}
 	return nil

@@ -108,7 +108,7 @@ func Push(ctx context.Context, entry Entry, destination name.Tag) error {
 	if err != nil {
 		return err
 	}
-	return remote.Write(destination, image, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+	return remote.Push(destination, images.Published(image), remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
 }
 
 // open returns the image, and the tag to archive it under: an archive cannot name a digest.

@@ -31,7 +31,7 @@ func (b *Bed) startExisting(ctx context.Context, options Options) error {
 		if b.Images, err = images.Load(options.ImageBinaries); err != nil {
 			return cluster.InputError{Err: err}
 		}
-		registry, needs.Repository, needs.Architecture = repository, repository, b.Images.Architecture()
+		registry, needs.Repository, needs.Images = repository, repository, b.Images
 	}
 	c, err := existing.Open(options.Kubeconfig, registry)
 	if err != nil {
@@ -56,6 +56,11 @@ func (b *Bed) startExisting(ctx context.Context, options Options) error {
 	if err := c.Preflight(ctx, needs); err != nil {
 		return err
 	}
+	if registry != nil {
+		if plan, err = b.planForNodes(ctx, c); err != nil {
+			return err
+		}
+	}
 	b.Cluster = c
 	if !needs.NoOLM {
 		b.TargetVersion = c.InstalledVersion(ctx)
@@ -74,4 +79,16 @@ func (b *Bed) startExisting(ctx context.Context, options Options) error {
 		return c.Uninstall(ctx, options.RunID, io.Discard)
 	})
 	return b.deploy(ctx, c, plan, options)
+}
+
+// planForNodes has every image built for the architectures of the cluster's nodes.
+func (b *Bed) planForNodes(ctx context.Context, c *existing.Cluster) (deploy.Plan, error) {
+	architectures, err := c.Architectures(ctx)
+	if err == nil {
+		b.Images, err = b.Images.For(architectures...)
+	}
+	if err != nil {
+		return deploy.Plan{}, err
+	}
+	return deploy.NewPlan(ctx, b.Target, b.Images)
 }
