@@ -11,11 +11,7 @@ import (
 	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
-var (
-	behaviourTag = regexp.MustCompile(`^@[A-Z]+-\d\d$`)
-	// noticeable matches what other scenarios could notice.
-	noticeable = regexp.MustCompile(`\bglobal\b.* catalog|\| all namespaces \||copied CSVs are switched|\| api service \|`)
-)
+var behaviourTag = regexp.MustCompile(`^@[A-Z]+-\d\d$`)
 
 func shipped(t *testing.T) []scenario.Scenario {
 	t.Helper()
@@ -37,14 +33,13 @@ func TestScenariosKeepTheRules(t *testing.T) {
 		text := s.Gherkin()
 		_, steps, _ := strings.Cut(text, "\n    ")
 		for rule, kept := range map[string]bool{
-			"have one id":                    count(s.Tags, isID) == 1,
-			"have one profile":               count(s.Tags, isProfile) == 1,
-			"carry its area's tag":           s.Has("@" + s.Area),
-			"cite at most three sources":     len(report.BugIDs(s.Tags))+count(s.Tags, behaviourTag.MatchString) <= 3,
-			"end in an outcome":              s.Steps[len(s.Steps)-1].Stage == scenario.Outcome,
-			"be @core if it is @founding":    !s.Has("@founding") || s.Has("@core"),
-			"be @exclusive if others notice": !noticeable.MatchString(steps) || s.Has(scenario.Exclusive),
-			"be @slow if it awaits a timer":  !strings.Contains(steps, " once the ") || s.Has(scenario.Slow),
+			"have one id":                   count(s.Tags, isID) == 1,
+			"have one profile":              count(s.Tags, isProfile) == 1,
+			"carry its area's tag":          s.Has("@" + s.Area),
+			"cite at most three sources":    len(report.BugIDs(s.Tags))+count(s.Tags, behaviourTag.MatchString) <= 3,
+			"end in an outcome":             s.Steps[len(s.Steps)-1].Stage == scenario.Outcome,
+			"be @core if it is @founding":   !s.Has("@founding") || s.Has("@core"),
+			"be @slow if it awaits a timer": !strings.Contains(steps, " once the ") || s.Has(scenario.Slow),
 		} {
 			if !kept {
 				t.Errorf("%s: a scenario must %s", s.Location(), rule)

@@ -112,7 +112,8 @@ func phaseOf(object client.Object) (phase, reason string) {
 	return "", ""
 }
 
-func (s *scene) inPhase(ref objectRef, wantedPhase, wantedReason string) world.Check {
+func (s *scene) inPhase(ref objectRef, name phaseName, wantedReason string) world.Check {
+	wantedPhase := string(name)
 	return each(s, ref, strings.TrimSpace("to be "+wantedPhase+" "+wantedReason), func(_ observe.View, object client.Object) string {
 		phase, reason := phaseOf(object)
 		return unless(phase == wantedPhase && (wantedReason == "" || reason == wantedReason), object)
@@ -145,7 +146,8 @@ func (s *scene) passedThrough(ref objectRef, states words) world.Check {
 	}
 }
 
-func (s *scene) neverBeen(ref objectRef, state string) world.Check {
+func (s *scene) neverBeen(ref objectRef, name stateName) world.Check {
+	state := string(name)
 	return all(s.existence(ref, "exists"), func(view observe.View) error {
 		for _, revision := range s.history(view, ref) {
 			if phase, reason := phaseOf(revision); phase == state || reason == state {

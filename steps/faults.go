@@ -16,17 +16,17 @@ import (
 
 var faultSentences = topic{"Faults", []sentence{
 	{"the target sees {name} {number} second/seconds late", `the target sees "subscriptions" 2 seconds late`,
-		"Delays the watch events of that resource, and those behind them. Needs `@exclusive`.", (*scene).lag},
+		"Delays the watch events of that resource, and those behind them. " + needsExclusive, (*scene).lag},
 	{"the target's watch of {name} stalls", `the target's watch of "deployments" stalls`,
-		"Holds its events back. Needs `@exclusive`.", (*scene).stall},
+		"Holds its events back. " + needsExclusive, (*scene).stall},
 	{"the target's watches (are cut|expire)", `the target's watches expire`,
-		"All of them; to expire is to get 410 Gone. Events held back are lost, and the fault ends. Needs `@exclusive`.",
+		"All of them; to expire is to get 410 Gone. Events held back are lost, and the fault ends. " + needsExclusive,
 		(*scene).endWatches},
 	{"each write by the target first (meets 409|meets 429|meets 500|loses its reply)", `each write by the target first meets 409`,
 		"Once for each verb and object. A write whose reply is lost has been made.", (*scene).upsetWrites},
 	{"the catalog breaks off its listings", `the catalog breaks off its listings`,
 		"It hangs up on the target in the middle of each reply that has several parts.", (*scene).breakListings},
-	{"the target is (killed|started again)", `the target is killed`, "With SIGKILL. Needs `@exclusive`.", (*scene).killOrStart},
+	{"the target is (killed|started again)", `the target is killed`, "With SIGKILL. " + needsExclusive, (*scene).killOrStart},
 	{"the fault has struck", `the fault has struck`, "Shows that the latest fault met some traffic.", (*scene).faultHasStruck},
 	{"the fault ends", `the fault ends`, "Otherwise it lasts as long as the scenario.", (*scene).endFault},
 }}

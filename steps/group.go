@@ -38,7 +38,7 @@ var groupSentences = topic{"OperatorGroups", []sentence{
 		"The copy has the original's phase, the reason Copied and the label olm.copiedFrom; " +
 			"it has no olm.targetNamespaces and no Deployment.", (*scene).copied},
 	{"copied CSVs are switched (on|off)", `copied CSVs are switched off`,
-		"In the cluster's OLMConfig, until the scenario ends. Only for @exclusive scenarios.", (*scene).switchCopies},
+		"In the cluster's OLMConfig, until the scenario ends. " + needsExclusive, (*scene).switchCopies},
 	{"OLMConfig reports that copied CSVs are (on|off)", `OLMConfig reports that copied CSVs are off`, "", (*scene).copiesReported},
 }}
 
@@ -181,7 +181,7 @@ func (s *scene) copied(bundle bundleRef, namespaces names) world.Check {
 				return "it gives away the original's olm.targetNamespaces"
 			case slices.ContainsFunc(observe.All[*appsv1.Deployment](view), func(d *appsv1.Deployment) bool { return ownedBy(d, c.UID) }):
 				return "it has a Deployment"
-			case s.inPhase(original, string(c.Status.Phase), "")(view) != nil:
+			case s.inPhase(original, phaseName(c.Status.Phase), "")(view) != nil:
 				return "the original is not " + string(c.Status.Phase)
 			}
 			return ""

@@ -17,8 +17,13 @@ const maxLintErrors = 20
 func Lint(scenarios []scenario.Scenario) error {
 	var problems []string
 	for _, s := range scenarios {
-		for _, step := range s.Steps {
-			err := cmp.Or(lintStep(step), lintDiskStep(s, step))
+		for i, step := range slices.Concat(s.Prose, s.Steps) {
+			var err error
+			if i < len(s.Prose) {
+				err = lintProse(step.Text)
+			} else {
+				err = cmp.Or(lintStep(step, s.Has(scenario.Exclusive)), lintDiskStep(s, step))
+			}
 			if err == nil {
 				continue
 			}
@@ -37,7 +42,37 @@ func Lint(scenarios []scenario.Scenario) error {
 	return nil
 }
 
-func lintStep(step scenario.Step) error {
+// lintProse finds a step that Gherkin has taken for a description, for want of a keyword that it knows.
+func lintProse(text string) error {
+	word, rest, _ := strings.Cut(text, " ")
+	if len(matchingDefinitions(text))+len(matchingDefinitions(strings.TrimSpace(rest))) == 0 {
+		return nil
+	}
+	hint := `a step starts with Given, When, Then, And or But, and is below "Scenario:"`
+	keywords := []string{"Given", "When", "Then", "And", "But"}
+	slipFor := func(keyword string) bool { return phrase.OneSlipApart(word, keyword) }
+	if i := slices.IndexFunc(keywords, slipFor); i >= 0 && !slices.Contains(keywords, word) && !strings.EqualFold(word, "the") {
+		hint = fmt.Sprintf("did you mean %q?", keywords[i])
+	}
+	return fmt.Errorf("%q reads like a step, but would be taken for a description; %s", text, hint)
+}
+
+func lintArguments(d definition, step scenario.Step, exclusive bool) error {
+	values, _, err := d.arguments(step.Text, step.Table)
+	if err != nil {
+		return err
+	}
+	arguments := make([]any, len(values))
+	for i, value := range values {
+		arguments[i] = value.Interface()
+	}
+	if what := noticeable(d, step.Text, arguments); what != "" && !exclusive {
+		return fmt.Errorf("a scenario that %s needs the tag %s", what, scenario.Exclusive)
+	}
+	return lintStatusWords(arguments)
+}
+
+func lintStep(step scenario.Step, exclusive bool) error {
 	switch matching := matchingDefinitions(step.Text); len(matching) {
 	case 0:
 		return unknownStep(step.Text)
@@ -45,8 +80,7 @@ func lintStep(step scenario.Step) error {
 		if step.DocString != "" {
 			return errors.New("this step takes no doc string")
 		}
-		_, _, err := matching[0].arguments(step.Text, step.Table)
-		return err
+		return lintArguments(matching[0], step, exclusive)
 	default:
 		return fmt.Errorf("the step %q could be %q or %q", step.Text, matching[0].template, matching[1].template)
 	}

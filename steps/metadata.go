@@ -99,8 +99,8 @@ func (s *scene) hasCondition(ref objectRef, condition conditionRef, reason strin
 	})
 }
 
-func (s *scene) lacksCondition(ref objectRef, unwanted conditionRef) world.Check {
-	return each(s, ref, "not to have the condition "+string(unwanted), func(_ observe.View, object client.Object) string {
+func (s *scene) lacksCondition(ref objectRef, unwanted unwantedCondition) world.Check {
+	return each(s, ref, "not to have the condition "+string(unwanted.conditionRef), func(_ observe.View, object client.Object) string {
 		if conditions := observe.Conditions(object); slices.ContainsFunc(conditions, unwanted.matches) {
 			return describeConditions(conditions)
 		}

@@ -152,7 +152,7 @@ func (s *scene) showsPhase(name string, bundle bundleRef, phase, reason string) 
 		}
 		return fmt.Sprintf("the CSV's entry has the conditions %+v", entry.Conditions)
 	})
-	return all(s.inPhase(ref, phase, reason), shown)
+	return all(s.inPhase(ref, phaseName(phase), reason), shown)
 }
 
 func reflects(shown operatorsv1.Condition, c *csv) bool {

@@ -22,6 +22,11 @@ func Misspelt(text string, known []string) string {
 	return ""
 }
 
+// OneSlipApart is for short words, where a slip is known to have been made.
+func OneSlipApart(a, b string) bool {
+	return within([]rune(strings.ToLower(a)), []rune(strings.ToLower(b)), 1)
+}
+
 // within reports whether so many slips could turn a into b.
 func within(a, b []rune, slips int) bool {
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {

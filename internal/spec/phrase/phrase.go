@@ -80,12 +80,14 @@ func setText(target any, text string) (err error) {
 	switch target := target.(type) {
 	case encoding.TextUnmarshaler:
 		return target.UnmarshalText([]byte(text))
-	case *string:
-		*target = text
 	case *int:
 		*target, err = strconv.Atoi(text)
 	default:
-		err = fmt.Errorf("a handler cannot take a %T", target)
+		value := reflect.ValueOf(target).Elem()
+		if value.Kind() != reflect.String {
+			return fmt.Errorf("a handler cannot take a %T", target)
+		}
+		value.SetString(text)
 	}
 	return err
 }

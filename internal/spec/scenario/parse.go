@@ -1,13 +1,10 @@
 package scenario
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	gherkin "github.com/cucumber/gherkin/go/v42"
@@ -16,10 +13,10 @@ import (
 	"github.com/olmconform/olmconform/internal/olm/manifest"
 )
 
-var (
-	parserPosition = regexp.MustCompile(`(?m)^\((\d+):\d+\): `)
-	notInSlug      = regexp.MustCompile(`[^\pL\pN.]+`)
-)
+// maxLineBytes is within the 64 KiB that Gherkin's scanner can take.
+const maxLineBytes = 60000
+
+var notInSlug = regexp.MustCompile(`[^\pL\pN.]+`)
 
 // Parse returns the scenarios of one feature file. Errors start with "file:line".
 func Parse(file string, content []byte) ([]Scenario, error) {
@@ -28,13 +25,19 @@ func Parse(file string, content []byte) ([]Scenario, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s:1: %w", file, err)
 	}
-	document, err := gherkin.ParseGherkinDocument(bytes.NewReader(text), newID)
+	r := reader{AstBuilder: gherkin.NewAstBuilder(newID), file: file}
+	if line := overlongLine(string(text)); line > 0 {
+		return nil, fmt.Errorf("%s:%d: a line may have at most %d bytes", file, line, maxLineBytes)
+	}
+	document, err := r.read(text)
 	if err != nil {
-		detail := strings.TrimPrefix(err.Error(), "Parser errors:\n")
-		return nil, errors.New(parserPosition.ReplaceAllString(detail, strings.ReplaceAll(file, "$", "$$")+":$1: "))
+		return nil, err
 	}
 	if document.Feature == nil {
 		return nil, fmt.Errorf("%s:1: the file has no Feature", file)
+	}
+	if err := r.checkOutlines(document.Feature); err != nil {
+		return nil, err
 	}
 	nodes := indexNodes(document.Feature)
 	var scenarios []Scenario
@@ -43,13 +46,27 @@ func Parse(file string, content []byte) ([]Scenario, error) {
 		if len(s.Steps) == 0 {
 			return nil, fmt.Errorf("%s: the scenario has no steps; each starts with Given, When, Then or And", s.Location())
 		}
+		if overlongLine(s.Gherkin()) > 0 {
+			return nil, fmt.Errorf("%s: a line may have at most %d bytes, also once it is filled in", s.Location(), maxLineBytes)
+		}
 		scenarios = append(scenarios, s)
 	}
 	if len(scenarios) == 0 {
-		line := document.Feature.Location.Line
-		return nil, fmt.Errorf("%s:%d: the Feature has no Scenario, or only outlines without examples", file, line)
+		return nil, fmt.Errorf("%s:%d: the Feature has no Scenario", file, document.Feature.Location.Line)
 	}
+	scenarios[0].Prose = r.prose
 	return scenarios, nil
+}
+
+// overlongLine returns the number of the first line that is too long, or zero.
+func overlongLine(text string) int {
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; len(line) > maxLineBytes {
+			return number
+		}
+	}
+	return 0
 }
 
 // nodes holds what a pickle knows only by id.
@@ -96,8 +113,10 @@ func fromPickle(file string, pickle *messages.Pickle, n nodes) Scenario {
 	if folder := path.Base(path.Dir(filepath.ToSlash(file))); folder != "." && folder != "/" {
 		s.Area = folder
 	}
+	seen := map[string]bool{}
 	for _, tag := range pickle.Tags {
-		if !slices.Contains(s.Tags, tag.Name) {
+		if !seen[tag.Name] {
+			seen[tag.Name] = true
 			s.Tags = append(s.Tags, tag.Name)
 		}
 		if id, ok := strings.CutPrefix(tag.Name, IDPrefix); ok {

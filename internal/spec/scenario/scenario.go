@@ -18,7 +18,7 @@ const (
 const Core = "core"
 
 // Profiles lists the profiles, from the one that conformance needs to the one that it never does.
-var Profiles = []string{Core, "extended", "compat", "beyond"}
+var Profiles = []string{Core, "extended", "resilience", "compat", "beyond"}
 
 // Scenario is one runnable scenario: an outline's row has been filled in, and backgrounds prepended.
 type Scenario struct {
@@ -29,6 +29,8 @@ type Scenario struct {
 	File  string
 	Line  int
 	Steps []Step
+	// Prose has the lines of all the file's descriptions, in the file's first scenario.
+	Prose []Step
 }
 
 // Stage is the part of a scenario that a step belongs to, whatever its keyword.

@@ -84,7 +84,8 @@ func TestLoadNamesFileAndLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                    "a.feature:1: the file has no Feature",
 		"Feature: f\n":                        "a.feature:1: the Feature has no Scenario",
-		"Feature: f\nScenario: s\n given x\n": "a.feature:2: the scenario has no steps",
+		"Feature: f\nScenario: s\n given x\n": `a.feature:3: "given x" would be taken for a description; did you mean "Given"?`,
+		"Feature: f\nScenario: s\n":           "a.feature:2: the scenario has no steps",
 		"Feature: f\nScenario: s\nGiven x\nWehn y\n":            "a.feature:4: expected",
 		"Feature: f\nScenario: s\nGiven x\n| a |\n| a | b |":    "a.feature:5: inconsistent cell count",
 		"@id:x\nFeature: f\nScenario: s\n* x\nScenario: t\n* y": `a.feature:5: the id "x" is already used at root/a.feature:3`,
@@ -94,6 +95,47 @@ func TestLoadNamesFileAndLine(t *testing.T) {
 		if _, err := LoadFS(tree, "root"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q gave %v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestASlipNeverDropsATestInSilence(t *testing.T) {
+	const good, outline = "Scenario: s\nGiven x\n", "Scenario Outline: o\nGiven <name>\n"
+	const limits = "a file may come to at most 10000 scenarios and 16 MiB"
+	long, examples := strings.Repeat("x", 40000), "Examples:\n|name|\n"
+	for text, want := range map[string]string{
+		"Senario: t\nGiven y\n" + good:                               `:2: "Senario: t" would be taken for a description; did you mean "Scenario:"?`,
+		"Scenario outline: t\n" + good:                               `:2: "Scenario outline: t" would be taken for a description; did you mean "Scenario Outline:"?`,
+		"Backgrund:\nGiven y\n" + good:                               `did you mean "Background:"?`,
+		good + "Senario: t\nGiven y":                                 `got 'Senario: t'; did you mean "Scenario:"?`,
+		good + "Scenario t\nGiven y":                                 `did you mean "Scenario:"?`,
+		good + "then y":                                              `did you mean "Then"?`,
+		good + "Wehn y":                                              `did you mean "When"?`,
+		"Scenario: s\nand x\nThen y":                                 `:3: "and x" would be taken`,
+		"Scenario: s\nWhy.\nwhen x\nThen y":                          `:4: "when x" would be taken`,
+		good + outline:                                               ":4: the outline has no Examples",
+		good + outline + "Examples:":                                 ":6: the Examples need a table",
+		good + outline + examples:                                    ":6: the Examples need a table",
+		outline + "Examples:\n|names|\n|a|":                          `:3: the Examples have no column "name"; did you mean "names"?`,
+		outline + "Examples:\n|name|b|\n|<b><b>|c|":                  ":6: a cell of the Examples may not",
+		good + "And " + long + long:                                  ":4: a line may have at most 60000 bytes",
+		outline + "And <name><name>\n" + examples + "|" + long + "|": ":7: a line may have at most 60000 bytes, also",
+		outline + examples + strings.Repeat("|a|\n", 10001):          limits,
+		outline + strings.Repeat("And y\n", 999) + examples + strings.Repeat("|a|\n", 999): limits,
+		"Background:\n" + strings.Repeat("* y\n", 999) + strings.Repeat(good, 999):         limits,
+	} {
+		if _, err := Parse("a.feature", []byte("Feature: f\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q gave %.200v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestDescriptionsAndOtherLanguagesAreNoSlips(t *testing.T) {
+	for _, text := range []string{
+		"Feature: f\nWhen a pod dies,\nthen it is back.\nNote: soon.\nExamples:\nScenario: s\nIt waits,\nand waits.\nGiven x",
+		"Feature: f\nScenario: s\nGiven x\n```\nSenario: text\ngiven text\n```",
+		"# language: fr\nFonctionnalité: f\nScénario: s\nSoit x",
+	} {
+		parse(t, text)
 	}
 }
 
