@@ -27,14 +27,15 @@ var (
 	nodeImage = flag.String("node-image", "", "kind's node image")
 )
 
-// testCluster runs the reference with two replicas.
+const twoReplicas = "two-replicas.yaml"
+
 type testCluster struct {
 	client.Client
 	bed        *testbed.Bed
 	olmconform string
 }
 
-func TestReferenceOnKind(t *testing.T) {
+func onKind(t *testing.T) testbed.Options {
 	if !*enabled {
 		t.Skip(`needs a container engine; use "make test-kind"`)
 	}
@@ -42,7 +43,11 @@ func TestReferenceOnKind(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		binaries = filepath.Join(binaries, "linux")
 	}
-	c := start(t, testbed.Options{Cluster: cluster.KinD, NodeImage: *nodeImage, ImageBinaries: binaries})
+	return testbed.Options{Cluster: cluster.KinD, NodeImage: *nodeImage, ImageBinaries: binaries}
+}
+
+func TestReferenceOnKind(t *testing.T) {
+	c := start(t, twoReplicas, onKind(t))
 	// The operator that the first test leaves is "someone's" to the others.
 	if !t.Run("an upgrade outlives the leader", func(t *testing.T) { c.upgradeOutlivesLeader(t, c.deleteLeadingPod) }) {
 		return
@@ -51,8 +56,8 @@ func TestReferenceOnKind(t *testing.T) {
 	t.Run("a whole run leaves no trace", c.wholeRunLeavesNoTrace)
 }
 
-func start(t *testing.T, options testbed.Options) testCluster {
-	spec, err := target.Load("two-replicas.yaml")
+func start(t *testing.T, targetName string, options testbed.Options) testCluster {
+	spec, err := target.Load(targetName)
 	require.NoError(t, err)
 	options.Target, options.RunID, options.Progress = spec, world.NewRunID(), t.Output()
 	c := testCluster{olmconform: os.Getenv("OLMCONFORM")}

@@ -18,6 +18,7 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -25,12 +26,24 @@ import (
 
 	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/bed/kind"
+	"github.com/olmconform/olmconform/internal/bed/target"
 )
 
 func (c testCluster) wholeRunLeavesNoTrace(t *testing.T) {
 	before := c.census(t)
 	assert.NoError(t, c.runAsOnExistingCluster(t).Run())
 	c.requireUnchanged(t, before)
+}
+
+// TestDeployingOnAnExistingCluster starts from a cluster that has no OLM.
+func TestDeployingOnAnExistingCluster(t *testing.T) {
+	c := start(t, target.None, onKind(t))
+	run := c.runAsOnExistingCluster(t)
+	run.Args = append(run.Args, "--target=reference", "--tags=@founding")
+	require.NoError(t, run.Run())
+	var deployed appsv1.DeploymentList
+	require.NoError(t, c.List(t.Context(), &deployed, client.HasLabels{cluster.RunLabel}))
+	assert.Empty(t, deployed.Items)
 }
 
 func (c testCluster) killedRunLeavesNoTrace(t *testing.T) {

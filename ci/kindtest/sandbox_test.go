@@ -16,7 +16,7 @@ func TestUpgradeOutlivesLeaderOnSandbox(t *testing.T) {
 		t.Skip("needs $OLMCONFORM, the built olmconform program")
 	}
 	logs := t.TempDir()
-	c := start(t, testbed.Options{LogDir: logs})
+	c := start(t, twoReplicas, testbed.Options{LogDir: logs})
 	c.upgradeOutlivesLeader(t, func(t *testing.T) {
 		// The lease names a host, which both processes share, so only the logs tell them apart.
 		var leaders []int

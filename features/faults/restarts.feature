@@ -2,7 +2,7 @@
 Feature: An implementation that is killed
   All state is in the cluster, so an implementation may be killed at any moment and carry on.
 
-  @extended @id:fault-down
+  @resilience @id:fault-down
   Scenario: What changed while the target was down is acted on when it is back
     Given a catalog offering:
       | package | version |
@@ -18,7 +18,7 @@ Feature: An implementation that is killed
     And "lantern" 1.1.0 is installed
     And there are 2 InstallPlans
 
-  @extended @gh-3143 @id:fault-down-during-removal
+  @resilience @gh-3143 @id:fault-down-during-removal
   Scenario: A CSV that is deleted while the target is down still loses its cluster-wide rights
     Given a catalog offering:
       | package | version | cluster permissions |
@@ -32,7 +32,7 @@ Feature: An implementation that is killed
     Then the ClusterRole of "lantern" 1.0.0 does not exist
     And "lantern" 1.0.0 does not exist
 
-  @extended @id:fault-killed-while-installing
+  @resilience @id:fault-killed-while-installing
   Scenario: An install that was under way is finished, not begun again
     Given a catalog offering:
       | package | version | readiness gate |

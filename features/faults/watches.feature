@@ -3,7 +3,7 @@ Feature: Watches that lag, stall and break
   A cache is always behind, and a watch may end at any time. Neither may cost more than the delay itself.
 
   # The race behind bz-1827000. It has no such tag, or that bug could be judged only in the sandbox.
-  @extended @id:fault-subscriptions-late
+  @resilience @id:fault-subscriptions-late
   Scenario: Config is applied promptly although subscriptions are seen late
     Given a catalog offering:
       | package | version | readiness gate |
@@ -23,7 +23,7 @@ Feature: Watches that lag, stall and break
     And "lantern" 1.0.0 is installed within 15 seconds
     And "lantern" 1.0.0 has never been Failed
 
-  @extended @id:fault-watch-late
+  @resilience @id:fault-watch-late
   Scenario Outline: An install makes one plan although <resource> are seen late
     Given a catalog offering:
       | package | version |
@@ -40,7 +40,7 @@ Feature: Watches that lag, stall and break
       | installplans           |
       | clusterserviceversions |
 
-  @extended @id:fault-watch-broken
+  @resilience @id:fault-watch-broken
   Scenario Outline: A deletion that was missed is repaired after the watches <end>
     Given a catalog offering:
       | package | version |

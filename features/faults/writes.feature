@@ -3,7 +3,7 @@ Feature: Requests that fail
   The API server may refuse any write, a reply may be lost after the write was made, and a catalog may
   hang up. A retry must reach the same end as if nothing had happened.
 
-  @extended @id:fault-write-fails
+  @resilience @id:fault-write-fails
   Scenario Outline: An install and an upgrade end well although each write first <mishap>
     Given a catalog offering:
       | package | version | replaces | permissions    |
@@ -25,7 +25,7 @@ Feature: Requests that fail
       | meets 500       |
       | loses its reply |
 
-  @extended @id:fault-listing-broken
+  @resilience @id:fault-listing-broken
   Scenario: Half a listing is never taken for the whole catalog
     Given a catalog offering:
       | package | version |

@@ -19,6 +19,7 @@ import (
 	"github.com/olmconform/olmconform/internal/olm/manifest"
 	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/report/render"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 const (
@@ -62,7 +63,7 @@ func TestSchemasAreCurrent(t *testing.T) {
 	fromYAML := generator.Reflector{FieldNameTag: "yaml", RequiredFromJSONSchemaTags: true}
 	targets := generate(t, fromYAML, "internal/bed/target", "olmconform target", target.Spec{})
 	targets.Required = []string{"name"}
-	targets.Properties.Value("profiles").Items.Pattern = "^@?(core|extended|compat|beyond)$"
+	targets.Properties.Value("profiles").Items.Pattern = "^@?(" + strings.Join(scenario.Profiles, "|") + ")$"
 	targets.Definitions["KnownFailure"].Required = []string{"scenario", "reason", "evidence"}
 	targets.Definitions["Host"].Required = []string{"processes"}
 	targets.Definitions["Process"].Required = []string{"name", "command"}
