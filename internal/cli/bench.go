@@ -81,6 +81,11 @@ func (f *benchFlags) complete(command *cobra.Command) (bench.Options, error) {
 }
 
 func (f *benchFlags) run(command *cobra.Command, _ []string) error {
+	if f.reportDir != "" {
+		if err := bench.Remove(f.reportDir); err != nil {
+			return fmt.Errorf("--report-dir: %w", err)
+		}
+	}
 	options, err := f.complete(command)
 	if err != nil {
 		return err

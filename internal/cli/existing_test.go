@@ -68,6 +68,16 @@ const groupFeature = `Feature: f
     And there are 0 ClusterServiceVersions
 `
 
+const servingFeature = `Feature: f
+  @bz-1749031
+  Scenario: s
+    Given a configmap catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When the catalog is ready
+    Then the catalog serves "lantern" 1.0.0 within 3 seconds
+`
+
 func TestRunsOnSomeonesCluster(t *testing.T) {
 	sandboxtest.Binary(t)
 	reference, err := target.Load(target.Reference)
@@ -124,6 +134,14 @@ func TestRunsOnSomeonesCluster(t *testing.T) {
 				r.Header.Set("Impersonate-User", "nobody")
 			}
 		}), feature, "cannot create")
+	})
+
+	t.Run("nor is a refused port-forward", func(t *testing.T) {
+		notJudged(t, through(t, config, func(r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/portforward") {
+				r.Header.Set("Impersonate-User", "nobody")
+			}
+		}), tempFile(t, "serving.feature", servingFeature), "forwarding port")
 	})
 
 	t.Run("nor is a frozen API server", func(t *testing.T) {

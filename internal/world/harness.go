@@ -105,12 +105,12 @@ func (p *Pulse) Alive() context.Context { return p.alive }
 // SteadySince returns an error if the API server has had an outage since then, or is having one.
 func (p *Pulse) SteadySince(ctx context.Context, then time.Time) error {
 	if _, err := p.beat(ctx); err != nil {
-		return fmt.Errorf("the API server does not answer: %w", err)
+		return cluster.HarnessError{Err: fmt.Errorf("the API server does not answer: %w", err)}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.recovered.After(then) {
-		return errors.New("the API server stopped answering for a while")
+		return cluster.HarnessError{Err: errors.New("the API server stopped answering for a while")}
 	}
 	return nil
 }

@@ -147,7 +147,7 @@ func holdsSince(view observe.View, cause time.Time, check Check) time.Time {
 
 // holds checks every revision after the first n, so that not even a brief lapse goes unseen.
 func (w *World) holds(ctx context.Context, n int, check Check) error {
-	settled := time.After(scaled(Settle, w.TimeScale))
+	began, settled := time.Now(), time.After(scaled(Settle, w.TimeScale))
 	for {
 		view, changed := w.Journal.View()
 		for ; n < len(view); n++ {
@@ -158,7 +158,7 @@ func (w *World) holds(ctx context.Context, n int, check Check) error {
 		select {
 		case <-changed:
 		case <-settled:
-			return nil
+			return w.Pulse.SteadySince(ctx, began) // On a frozen cluster everything stays so.
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -50,6 +50,7 @@ func TestAwait(t *testing.T) {
 		begin, elapsed time.Duration
 		events         []event
 		err            string
+		outage         error
 	}{
 		"prompt":                     {terms: within, events: []event{{3, "good"}}, elapsed: 3},
 		"late":                       {terms: within, events: []event{{11, "good"}}, err: "not so within 10s"},
@@ -59,11 +60,13 @@ func TestAwait(t *testing.T) {
 		"after the target's timer":   {terms: Terms{Timer: time.Minute}, events: []event{{80, "good"}}, elapsed: 80},
 		"stays":                      {terms: stays, events: []event{{1, "good"}, {9, "bad"}}, elapsed: 1},
 		"lapses for an instant":      {terms: stays, events: []event{{1, "good"}, {2, "bad"}, {2, "good"}}, err: "did not stay so"},
+		"stays, on a dead cluster":   {terms: stays, events: []event{{1, "good"}}, outage: errors.New("EOF"), err: "does not answer"},
 		"cannot be acted out":        {events: []event{{1, cluster.CannotActOut}}, err: "cannot be judged in the sandbox"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				w := &World{Run: &Run{TimeScale: 1}, Journal: observe.NewJournal(), Terms: c.terms, cause: time.Now()}
+				pulse := startPulse(t.Context(), func(context.Context) error { return c.outage })
+				w := &World{Run: &Run{TimeScale: 1, Pulse: pulse}, Journal: observe.NewJournal(), Terms: c.terms, cause: time.Now()}
 				played := make(chan struct{})
 				go func() {
 					defer close(played)

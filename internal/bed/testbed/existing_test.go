@@ -105,7 +105,9 @@ func TestExistingCluster(t *testing.T) {
 
 		_, err = limited.start(t, "name: mine")
 		require.ErrorContains(t, err, "you may not get, list, watch, create, update, patch, delete namespaces")
-		require.ErrorContains(t, err, "you may not patch pods/status")
+		for _, right := range []string{"patch pods/status", "create subjectaccessreviews", "get, list packagemanifests"} {
+			require.ErrorContains(t, err, "you may not "+right)
+		}
 		require.False(t, errors.As(err, &cluster.InputError{}))
 	})
 

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -88,10 +89,17 @@ func (r *Results) Write(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "bench.json"), append(encoded, '\n'), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, resultsFile), append(encoded, '\n'), 0o644); err != nil {
 		return err
 	}
-	return r.writePlot(filepath.Join(dir, "bench.png"))
+	return r.writePlot(filepath.Join(dir, plotFile))
+}
+
+const resultsFile, plotFile = "bench.json", "bench.png"
+
+// Remove takes what an earlier Write left out of dir.
+func Remove(dir string) error {
+	return errors.Join(os.RemoveAll(filepath.Join(dir, resultsFile)), os.RemoveAll(filepath.Join(dir, plotFile)))
 }
 
 type row struct {
