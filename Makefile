@@ -6,6 +6,7 @@ export RAPID_SEED ?= 1
 export OLMCONFORM := $(CURDIR)/bin/olmconform
 
 GOLANGCI_LINT ?= golangci-lint
+ACTIONLINT ?= actionlint
 
 # The programs name their commit, and their release if RELEASE is given.
 commit := $(shell git describe --always --dirty --abbrev=12 --exclude='*' 2>/dev/null)
@@ -34,7 +35,8 @@ test: build ## Run the Go tests
 	go test -vet=off -ldflags='-s -w' ./...
 
 .PHONY: lint
-lint: ## Run go vet and golangci-lint
+lint: ## Run actionlint, go vet and golangci-lint
+	$(ACTIONLINT) .github/workflows/*
 	go vet ./...
 	$(GOLANGCI_LINT) run
 
