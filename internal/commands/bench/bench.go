@@ -40,6 +40,9 @@ func Workloads() []Workload {
 		{Name: "catalog", Size: "packages", DefaultSizes: []int{60, 600}, MinSize: 1, Plotted: firstInstall, run: largeCatalog},
 		{Name: "all-namespaces", Size: "namespaces", DefaultSizes: []int{100, 1000}, MinSize: 1, Plotted: copiedToAll, run: allNamespaces},
 		{Name: "cost", Size: "unrelated objects", DefaultSizes: []int{0, 10000}, run: cost},
+		{Name: "resolution", Size: "times the chains' length", DefaultSizes: []int{1}, MinSize: 1, run: resolution},
+		{Name: "neighbours", Size: "namespaces with a hard catalog", DefaultSizes: []int{8}, MinSize: 1, run: neighbours},
+		{Name: "churn", Size: "rounds", DefaultSizes: []int{20}, MinSize: 4, run: churn},
 	}
 }
 

@@ -55,10 +55,14 @@ func latency(ctx context.Context, r *rig, trials int) error {
 		}
 	}
 	for _, reaction := range reactions {
-		r.recordTime(reaction.name+", median", median(times[reaction.name]))
-		r.recordTime(reaction.name+worst, slices.Max(times[reaction.name]))
+		r.recordTrials(reaction.name, times[reaction.name])
 	}
 	return nil
+}
+
+func (r *rig) recordTrials(name string, times []time.Duration) {
+	r.recordTime(name+", median", median(times))
+	r.recordTime(name+worst, slices.Max(times))
 }
 
 // floor is the part of an install that is Kubernetes' own: a Deployment becoming available.
@@ -70,10 +74,19 @@ func (t *trial) floor(ctx context.Context) (time.Duration, error) {
 	return t.timeFromRest(ctx, available, func() error { return t.create(ctx, bare) })
 }
 
-func (t *trial) install(ctx context.Context) (took time.Duration, err error) {
-	if t.source, err = t.serveConfigMap(ctx, t.name, t.bundles[:1]); err != nil {
+func (t *trial) install(ctx context.Context) (time.Duration, error) {
+	if err := t.serve(ctx); err != nil {
 		return 0, err
 	}
+	return t.subscribe(ctx)
+}
+
+func (t *trial) serve(ctx context.Context) (err error) {
+	t.source, err = t.serveConfigMap(ctx, t.name, t.bundles[:1])
+	return err
+}
+
+func (t *trial) subscribe(ctx context.Context) (time.Duration, error) {
 	t.subscription = subscription(t.name, t.name, t.source)
 	return t.timeFromRest(ctx, succeeded(t.bundles[0], 1), func() error { return t.create(ctx, t.subscription) })
 }

@@ -108,11 +108,26 @@ func (r *rig) imageCatalog(ctx context.Context, namespace string, bundles fixtur
 	if err != nil {
 		return nil, err
 	}
-	registry, name := r.bed.Cluster.Registry(), "catalog:"+namespace
+	registry, name := r.bed.Cluster.Registry(), "catalog:"+namespace+"-"+last(bundles).CSV.Name
 	source := &v1alpha1.CatalogSource{ObjectMeta: named(namespace, "image"), Spec: v1alpha1.CatalogSourceSpec{
 		SourceType: v1alpha1.SourceTypeGrpc, Image: registry.Reference(name),
 	}}
 	return source, registry.Publish(ctx, name, image)
+}
+
+// placeBundle gives a bundle an image in the sandbox's registry, and returns its name there.
+func (r *rig) placeBundle(bundle *fixtures.Bundle) string {
+	name := "bundle:" + bundle.CSV.Name
+	bundle.Image = r.bed.Cluster.Registry().Reference(name)
+	return name
+}
+
+func (r *rig) publishBundle(ctx context.Context, bundle *fixtures.Bundle) error {
+	image, err := bundle.BuildImage()
+	if err != nil {
+		return err
+	}
+	return r.bed.Cluster.Registry().Publish(ctx, r.placeBundle(bundle), image)
 }
 
 func connected(source *v1alpha1.CatalogSource) goal {

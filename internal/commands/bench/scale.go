@@ -63,27 +63,21 @@ func fanOut(ctx context.Context, r *rig, namespaces int) error {
 // largeCatalog installs one package of a catalog that is laid out as the public ones are: each
 // package has an API, and manifests are in bundle images.
 func largeCatalog(ctx context.Context, r *rig, packages int) error {
-	registry := r.bed.Cluster.Registry()
-	imageOf := func(b *fixtures.Bundle) string { return "bundle:" + b.CSV.Name }
 	var bundles fixtures.Catalog
 	for i := range packages {
 		pkg := fmt.Sprintf("package-%d", i)
 		for _, bundle := range versions(pkg, bundlesPerPackage) {
 			bundle.Provide(schema.GroupVersionKind{Group: pkg + ".example.com", Version: "v1", Kind: "Widget"})
-			bundle.Image = registry.Reference(imageOf(bundle))
+			r.placeBundle(bundle)
 			bundles = append(bundles, bundle)
 		}
 	}
 	wanted := last(bundles)
-	image, err := wanted.BuildImage()
-	if err != nil {
-		return err
-	}
 	source, err := r.imageCatalog(ctx, r.bed.Target.GlobalCatalogNamespace, bundles)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(registry.Publish(ctx, imageOf(wanted), image), r.create(ctx, tenant(tenantName(0))...)); err != nil {
+	if err := errors.Join(r.publishBundle(ctx, wanted), r.create(ctx, tenant(tenantName(0))...)); err != nil {
 		return err
 	}
 	took, err := r.timeFromRest(ctx, succeeded(wanted, 1), func() error {

@@ -84,30 +84,40 @@ func (r *rig) settle(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// recordUsage records what the target's processes have used since they started, where /proc says.
-func (r *rig) recordUsage() error {
+// usage is what the target's processes hold, and have used since they started.
+type usage struct{ residentMiB, peakMiB, cpuSeconds float64 }
+
+// usage is nil where there is no /proc to say.
+func (r *rig) usage() (*usage, error) {
 	if runtime.GOOS != "linux" {
-		return nil
+		return nil, nil
 	}
-	var peakBytes uint64
-	var cpuSeconds float64
+	var used usage
 	for _, pid := range r.bed.Host.PIDs() {
 		process, err := procfs.NewProc(pid)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		status, err := process.NewStatus()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		stat, err := process.Stat()
 		if err != nil {
-			return err
+			return nil, err
 		}
-		peakBytes += status.VmHWM
-		cpuSeconds += stat.CPUTime()
+		used.residentMiB += float64(status.VmRSS) / (1 << 20)
+		used.peakMiB += float64(status.VmHWM) / (1 << 20)
+		used.cpuSeconds += stat.CPUTime()
 	}
-	r.record("peak memory", float64(peakBytes)/(1<<20), "MiB")
-	r.record("CPU", cpuSeconds, "s")
-	return nil
+	return &used, nil
+}
+
+func (r *rig) recordUsage() error {
+	used, err := r.usage()
+	if used != nil {
+		r.record("peak memory", used.peakMiB, "MiB")
+		r.record("CPU", used.cpuSeconds, "s")
+	}
+	return err
 }
