@@ -49,6 +49,24 @@ Feature: Serving a catalog
     Then the catalog "my.catalog" is ready
     And the catalog "my.catalog" is served at "my-catalog.home.svc:50051"
 
+  @beyond @id:catalog-long-name
+  Scenario: A catalog whose name no label or Service could have serves installs
+    Given a catalog "4.21-operators-that-were-mirrored-for-the-clusters-in-the-northern-region" offering:
+      | package | version | provides | requires |
+      | app     | 1.0.0   |          | Widget   |
+      | lib     | 1.0.0   | Widget   |          |
+    When a subscription to "app" is created
+    Then "app" 1.0.0 is installed
+
+  @beyond @id:catalog-odd-channel-name
+  Scenario: A dependency from a channel whose name no object could have gets its subscription
+    Given a catalog offering:
+      | package | version | channels | provides | requires |
+      | app     | 1.0.0   | stable   |          | Widget   |
+      | lib     | 1.0.0   | v1.*     | Widget   |          |
+    When a subscription to "app" is created
+    Then the subscription to "lib" is AtLatestKnown with 1.0.0 installed
+
   @core @CAT-16 @id:catalog-deleted
   Scenario: Deleting a catalog removes its pod and Service, and leaves its operators running
     Given a catalog offering:

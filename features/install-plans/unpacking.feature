@@ -108,3 +108,29 @@ Feature: Bundles that come as images
       | tolerations | zone=west |
     Then the unpack Job runs with these settings:
       | tolerations | zone=west |
+
+  @beyond @id:unpack-only-manifests
+  Scenario: An object among a bundle's metadata is not installed
+    Given a bundle-image catalog offering:
+      | package | version | flaw               |
+      | lantern | 1.0.0   | object in metadata |
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 1.0.0 is in phase Complete
+    And the ConfigMap "stowaway" has never existed
+
+  @beyond @id:unpack-leaves-nothing
+  Scenario: What was unpacked goes with the version that it was for
+    Given a bundle-image catalog offering:
+      | package | version | replaces |
+      | lantern | 1.0.0   |          |
+      | lantern | 2.0.0   | 1.0.0    |
+    And a subscription to "lantern" is created with:
+      | starting version | 1.0.0 |
+    And "lantern" 2.0.0 is installed
+    And "lantern" 1.0.0 does not exist
+    And there is at most 1 ConfigMap labelled "operatorframework.io/bundle-unpack-ref=*"
+    When "lantern" 2.0.0 is uninstalled
+    Then there are 0 ConfigMaps labelled "operatorframework.io/bundle-unpack-ref=*"
+    And there are 0 Jobs
+    When a subscription to "lantern" is created
+    Then "lantern" 2.0.0 is installed

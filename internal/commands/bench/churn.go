@@ -102,7 +102,8 @@ func (r *rig) countObjects(ctx context.Context) (count int, _ error) {
 			if resource.Kind == "Event" || !slices.Contains(resource.Verbs, "watch") { // What cannot be watched is not stored.
 				continue
 			}
-			list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: group.GroupVersion, Kind: resource.Kind + "List"}}
+			list := &metav1.PartialObjectMetadataList{}
+			list.APIVersion, list.Kind = group.GroupVersion, resource.Kind+"List"
 			if err := r.client.List(ctx, list); err != nil {
 				return 0, err
 			}

@@ -21,6 +21,8 @@ const (
 	program = "/olm-reference"
 	// user is the one that catalog images are built for.
 	user = 1001
+	// userRangeAnnotation is on a namespace whose pods OpenShift gives a user id, and refuses any other.
+	userRangeAnnotation = "openshift.io/sa.scc.uid-range"
 )
 
 // Foreign returns a container that runs a catalog or bundle image. A tag may
@@ -67,7 +69,7 @@ func CopyOut(pod *corev1.PodSpec, ownImage, image string, dirs ...string) corev1
 		if i > 0 {
 			extract.Name += "-" + strconv.Itoa(i)
 		}
-		extract.Command = []string{tools.MountPath + program, "copy", dir, path.Join(content.MountPath, path.Base(dir))}
+		extract.Command = []string{tools.MountPath + program, "copy", dir, path.Join(content.MountPath, path.Base(path.Join("/", dir)))}
 		extract.VolumeMounts = []corev1.VolumeMount{tools, content}
 		pod.InitContainers = append(pod.InitContainers, extract)
 	}
@@ -75,18 +77,23 @@ func CopyOut(pod *corev1.PodSpec, ownImage, image string, dirs ...string) corev1
 }
 
 func emptyDir(pod *corev1.PodSpec, name string) corev1.VolumeMount {
-	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	source := corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}
+	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
 	return corev1.VolumeMount{Name: name, MountPath: "/" + name}
 }
 
-// Restrict makes pod valid under the restricted Pod Security level.
-func Restrict(pod *corev1.PodSpec) {
+// Restrict makes pod valid under the restricted Pod Security level. The controller's own image names
+// a user. A foreign one may not, and gets one unless the cluster assigns users in namespace, which may be nil.
+func Restrict(pod *corev1.PodSpec, namespace *corev1.Namespace) {
 	pod.SecurityContext = &corev1.PodSecurityContext{
 		RunAsNonRoot:   new(true),
-		RunAsUser:      new(int64(user)),
 		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 	}
+	isAssigned := namespace != nil && namespace.Annotations[userRangeAnnotation] != ""
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+		if isOwn := len(container.Command) > 0 && container.Command[0] == program; !isOwn && !isAssigned {
+			pod.SecurityContext.RunAsUser = new(int64(user))
+		}
 		container.SecurityContext.AllowPrivilegeEscalation = new(false)
 		container.SecurityContext.Capabilities = &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}}
 	}

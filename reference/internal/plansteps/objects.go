@@ -93,7 +93,8 @@ func rightsOf(csv *v1alpha1.ClusterServiceVersion) []client.Object {
 func tidy(manifest *unstructured.Unstructured) *unstructured.Unstructured {
 	obj := manifest.DeepCopy()
 	delete(obj.Object, "status")
-	for _, field := range []string{"namespace", "uid", "resourceVersion", "creationTimestamp", "generation", "ownerReferences", "managedFields"} {
+	exported := []string{"namespace", "uid", "resourceVersion", "creationTimestamp", "generation", "ownerReferences", "managedFields"}
+	for _, field := range exported {
 		unstructured.RemoveNestedField(obj.Object, "metadata", field)
 	}
 	if obj.GroupVersionKind().Group == rbacv1.GroupName {

@@ -5,13 +5,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -22,8 +20,6 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 )
 
-var notInNames = regexp.MustCompile(`[^a-z0-9.-]`)
-
 // reference stands in a step for a manifest from an unpacked bundle, which might not fit into the plan.
 type reference struct {
 	Kind                   string `json:"kind"`
@@ -32,13 +28,14 @@ type reference struct {
 	CatalogSourceName      string `json:"catalogSourceName"`
 	CatalogSourceNamespace string `json:"catalogSourceNamespace"`
 	Replaces               string `json:"replaces"`
-	Properties             string `json:"properties"`
+	// Properties is only in the CSV's step. A large operator has many of both.
+	Properties string `json:"properties,omitempty"`
 	// Digest ties an approval to the content that was there to review.
 	Digest string `json:"digest"`
 }
 
 // For returns the steps that install a bundle into namespace. unpacked holds
-// its image's content, and is nil for a bundle that its catalog serves inline.
+// its content, or is nil for an inline bundle whose manifests are to go into the steps.
 func For(install resolver.Install, namespace string, unpacked *corev1.ConfigMap) ([]*v1alpha1.Step, error) {
 	manifests, err := manifestsOf(install, unpacked)
 	if err == nil {
@@ -48,14 +45,18 @@ func For(install resolver.Install, namespace string, unpacked *corev1.ConfigMap)
 		return nil, fmt.Errorf("bundle %s cannot be installed: %w", install.Name, err)
 	}
 	var steps []*v1alpha1.Step
-	for _, obj := range manifests {
+	var ref reference
+	if unpacked != nil {
+		ref = reference{
+			Kind: "ConfigMap", Name: unpacked.Name, Namespace: unpacked.Namespace, Digest: digest(unpacked),
+			CatalogSourceName: install.Source.Name, CatalogSourceNamespace: install.Source.Namespace,
+			Replaces: install.Replaces, Properties: install.Properties(),
+		}
+	}
+	for _, obj := range manifests { // The CSV comes first.
 		var content any = obj
 		if unpacked != nil {
-			content = reference{
-				Kind: "ConfigMap", Name: unpacked.Name, Namespace: unpacked.Namespace, Digest: digest(unpacked),
-				CatalogSourceName: install.Source.Name, CatalogSourceNamespace: install.Source.Namespace,
-				Replaces: install.Replaces, Properties: install.Properties(),
-			}
+			content, ref.Properties = ref, ""
 		}
 		steps = append(steps, newStep(install, obj, content))
 	}
@@ -74,12 +75,23 @@ func Order(steps []*v1alpha1.Step) {
 	slices.SortStableFunc(steps, func(a, b *v1alpha1.Step) int { return cmp.Compare(rank[a.Resource.Kind], rank[b.Resource.Kind]) })
 }
 
+// InlineManifests returns what a catalog serves of a bundle that has no image.
+func InlineManifests(install resolver.Install) []string {
+	if install.Bundle.BundlePath != "" {
+		return nil
+	}
+	if slices.Contains(install.Bundle.Object, install.Bundle.CsvJson) {
+		return install.Bundle.Object
+	}
+	return append([]string{install.Bundle.CsvJson}, install.Bundle.Object...)
+}
+
 func manifestsOf(install resolver.Install, unpacked *corev1.ConfigMap) ([]*unstructured.Unstructured, error) {
 	if unpacked != nil {
 		return bundle.FromConfigMap(unpacked)
 	}
 	var manifests []*unstructured.Unstructured
-	for _, text := range append([]string{install.Bundle.CsvJson}, install.Bundle.Object...) {
+	for _, text := range InlineManifests(install) {
 		manifest := &unstructured.Unstructured{}
 		// JSON, which is what registries serve, passes through unparsed.
 		data, err := yaml.ToJSON([]byte(text))
@@ -113,30 +125,52 @@ func stepKind(obj *unstructured.Unstructured) string {
 	return obj.GetKind()
 }
 
-// subscriptionFor keeps a dependency up to date once it is installed.
-func subscriptionFor(install resolver.Install) *v1alpha1.Subscription {
-	name := strings.Join([]string{install.Package, install.Bundle.ChannelName, install.Source.Name, install.Source.Namespace}, "-")
-	return &v1alpha1.Subscription{
-		ObjectMeta: metav1.ObjectMeta{Name: notInNames.ReplaceAllString(strings.ToLower(name), "-")},
-		Spec: &v1alpha1.SubscriptionSpec{
-			CatalogSource: install.Source.Name, CatalogSourceNamespace: install.Source.Namespace,
-			Package: install.Package, Channel: install.Bundle.ChannelName, StartingCSV: install.Name,
-			InstallPlanApproval: v1alpha1.ApprovalAutomatic,
-		},
-	}
-}
-
 func digest(configMap *corev1.ConfigMap) string {
 	return kube.Hash(configMap.Data, configMap.BinaryData)
 }
 
+// referenceIn returns the reference that stands for step's manifest, if one does.
+func referenceIn(step *v1alpha1.Step) (ref reference, ok bool) {
+	manifest := step.Resource.Manifest
+	ok = strings.Contains(manifest, `"catalogSourceName"`) && json.Unmarshal([]byte(manifest), &ref) == nil && ref.CatalogSourceName != ""
+	return ref, ok
+}
+
+// references returns the reference of each CSV of plan that has one, by the CSV's name.
+func references(plan *v1alpha1.InstallPlan) map[string]reference {
+	found := map[string]reference{}
+	for _, step := range plan.Status.Plan {
+		if step.Resource.Kind != v1alpha1.ClusterServiceVersionKind {
+			continue
+		}
+		if ref, ok := referenceIn(step); ok {
+			found[step.Resolving] = ref
+		}
+	}
+	return found
+}
+
+// ConfigMapsOf returns the ConfigMaps that hold the bundles of plan, which may be nil, by CSV name.
+func ConfigMapsOf(plan *v1alpha1.InstallPlan) map[string]types.NamespacedName {
+	if plan == nil {
+		return nil
+	}
+	keys := map[string]types.NamespacedName{}
+	for csv, ref := range references(plan) {
+		keys[csv] = types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}
+	}
+	return keys
+}
+
 // Load returns the object of each of plan's steps. getConfigMap fetches unpacked bundles.
-func Load(plan *v1alpha1.InstallPlan, getConfigMap func(types.NamespacedName) (*corev1.ConfigMap, error)) ([]*unstructured.Unstructured, error) {
-	bundles := map[reference][]*unstructured.Unstructured{}
+func Load(
+	plan *v1alpha1.InstallPlan, getConfigMap func(types.NamespacedName) (*corev1.ConfigMap, error),
+) ([]*unstructured.Unstructured, error) {
+	bundles, ofCSVs := map[reference][]*unstructured.Unstructured{}, references(plan)
 	var objects []*unstructured.Unstructured
 	for _, step := range plan.Status.Plan {
-		var ref reference
-		if json.Unmarshal([]byte(step.Resource.Manifest), &ref) != nil || ref.CatalogSourceName == "" {
+		ref, isReference := referenceIn(step)
+		if !isReference {
 			obj := &unstructured.Unstructured{}
 			if err := obj.UnmarshalJSON([]byte(step.Resource.Manifest)); err != nil {
 				return nil, fmt.Errorf("the manifest of %s %s cannot be read: %w", step.Resource.Kind, step.Resource.Name, err)
@@ -144,6 +178,7 @@ func Load(plan *v1alpha1.InstallPlan, getConfigMap func(types.NamespacedName) (*
 			objects = append(objects, obj)
 			continue
 		}
+		ref.Properties = ofCSVs[step.Resolving].Properties
 		if bundles[ref] == nil {
 			configMap, err := getConfigMap(types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name})
 			if err == nil {
@@ -166,7 +201,8 @@ func Load(plan *v1alpha1.InstallPlan, getConfigMap func(types.NamespacedName) (*
 
 func (ref reference) load(configMap *corev1.ConfigMap, name, namespace string) ([]*unstructured.Unstructured, error) {
 	if digest(configMap) != ref.Digest {
-		return nil, fmt.Errorf("ConfigMap %s/%s has changed since the plan was made; delete the plan to get a new one", ref.Namespace, ref.Name)
+		const changed = "ConfigMap %s/%s has changed since the plan was made; delete the plan to get a new one"
+		return nil, fmt.Errorf(changed, ref.Namespace, ref.Name)
 	}
 	manifests, err := bundle.FromConfigMap(configMap)
 	if err != nil {

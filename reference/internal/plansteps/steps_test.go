@@ -11,16 +11,21 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"pgregory.net/rapid"
 
+	"github.com/olmconform/olmconform/reference/internal/kube/kubetest"
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 )
 
 const (
-	csv = `{"apiVersion":"operators.coreos.com/v1alpha1","kind":"ClusterServiceVersion","metadata":{"name":"a.v2","namespace":"placeholder"},
+	csv = `{"apiVersion":"operators.coreos.com/v1alpha1","kind":"ClusterServiceVersion",
+		"metadata":{"name":"a.v2","namespace":"placeholder"},
 		"spec":{"replaces":"a.v0","install":{"strategy":"deployment","spec":{
 			"permissions":[{"serviceAccountName":"op","rules":[]},{"serviceAccountName":"default","rules":[]}],
 			"clusterPermissions":[{"serviceAccountName":"op","rules":[]}]}}}}`
-	crd     = `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"xs.example.com","resourceVersion":"7"},"status":{}}`
+	crd = `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition",
+		"metadata":{"name":"xs.example.com","resourceVersion":"7"},"status":{}}`
 	account = `{"apiVersion":"v1","kind":"ServiceAccount","metadata":{"name":"op"},"imagePullSecrets":[{"name":"pull"}]}`
 	secret  = `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"key"}}`
 	oldRole = `{"apiVersion":"rbac.authorization.k8s.io/v1beta1","kind":"ClusterRole","metadata":{"name":"reader"}}`
@@ -54,7 +59,7 @@ func TestSteps(t *testing.T) {
 		kinds = append(kinds, step.Resource.Kind)
 	}
 	require.Equal(t, []string{
-		"CustomResourceDefinition", "ClusterServiceVersion", "BundleSecret", "ServiceAccount", "ClusterRole",
+		"CustomResourceDefinition", "ClusterServiceVersion", "ServiceAccount", "BundleSecret", "ClusterRole",
 		"Role", "RoleBinding", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding",
 	}, kinds)
 
@@ -62,7 +67,7 @@ func TestSteps(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, objects[0].GetResourceVersion())
 	require.Equal(t, "a.v1", objects[1].Object["spec"].(map[string]any)["replaces"])
-	require.Contains(t, objects[3].Object, "imagePullSecrets", "the account that the bundle ships wins")
+	require.Contains(t, objects[2].Object, "imagePullSecrets", "the account that the bundle ships wins")
 	require.Equal(t, "rbac.authorization.k8s.io/v1", objects[4].GetAPIVersion())
 }
 
@@ -92,10 +97,21 @@ func TestDependencyGetsAValidSubscription(t *testing.T) {
 	require.Contains(t, last.Manifest, `"startingCSV":"a.v2"`)
 }
 
+func TestAnyDependencyGetsAValidSubscription(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		anything, dependency := rapid.OneOf(rapid.String(), kubetest.Name(), rapid.StringMatching(`[-._*A1]{1,4}`)), install()
+		dependency.Package, dependency.Bundle.ChannelName = anything.Draw(t, "package"), anything.Draw(t, "channel")
+		dependency.Source.Name = kubetest.Name().Draw(t, "catalog")
+		require.Empty(t, validation.IsDNS1123Subdomain(subscriptionFor(dependency).Name))
+	})
+}
+
 func TestUnpackedBundles(t *testing.T) {
 	unpacked := &corev1.ConfigMap{Data: map[string]string{"1.yaml": csv, "2.yaml": crd, "3.yaml": secret}}
 	plan := planOf(t, "ns", install(), unpacked)
 	require.NotContains(t, plan.Status.Plan[0].Resource.Manifest, "xs.example.com", "large manifests stay out of the plan")
+	require.NotContains(t, plan.Status.Plan[0].Resource.Manifest, "properties", "only the CSV's step needs them")
+	require.Equal(t, map[string]types.NamespacedName{"a.v2": {}}, ConfigMapsOf(plan))
 
 	inline, err := load(planOf(t, "ns", install(csv, crd, secret), nil), nil)
 	require.NoError(t, err)
@@ -113,7 +129,8 @@ func TestBrokenBundles(t *testing.T) {
 		"holds no ClusterServiceVersion": crd,
 		"missing APIVersion":             `{"kind":"ClusterServiceVersion","metadata":{"name":"a.v2"}}`,
 		`named "other"`:                  `{"apiVersion":"v1alpha1","kind":"ClusterServiceVersion","metadata":{"name":"other"}}`,
-		"cannot be read":                 `{"apiVersion":"v1alpha1","kind":"ClusterServiceVersion","metadata":{"name":"a.v2"},"spec":{"version":"two"}}`,
+		"cannot be read": `{"apiVersion":"v1alpha1","kind":"ClusterServiceVersion","metadata":{"name":"a.v2"},
+			"spec":{"version":"two"}}`,
 	} {
 		_, err := For(install(manifest), "ns", nil)
 		require.ErrorContains(t, err, want)

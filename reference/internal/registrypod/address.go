@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
@@ -39,7 +38,7 @@ func Address(source *v1alpha1.CatalogSource) (string, error) {
 func Service(source *v1alpha1.CatalogSource) *v1alpha1.RegistryServiceStatus {
 	return &v1alpha1.RegistryServiceStatus{
 		Protocol:         "grpc",
-		ServiceName:      strings.ReplaceAll(source.Name, ".", "-"),
+		ServiceName:      serviceName(source),
 		ServiceNamespace: source.Namespace,
 		Port:             strconv.Itoa(Port),
 	}

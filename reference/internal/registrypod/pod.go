@@ -36,22 +36,9 @@ const (
 // Environment is what a registry pod depends on, beside its CatalogSource.
 type Environment struct {
 	// Image holds olm-reference.
-	Image           string
-	NamespaceLabels map[string]string
-	PullSecrets     []corev1.LocalObjectReference
-}
-
-// Selector returns the labels of source's serving pod.
-func Selector(source *v1alpha1.CatalogSource) map[string]string {
-	return map[string]string{CatalogLabel: source.Name, kube.ManagedLabel: "true"}
-}
-
-// ServiceAccountName names the account that source's pod runs as.
-func ServiceAccountName(source *v1alpha1.CatalogSource) string {
-	if UsesConfigMap(source) {
-		return source.Name + "-configmap-server"
-	}
-	return source.Name
+	Image       string
+	Namespace   corev1.Namespace
+	PullSecrets []corev1.LocalObjectReference
 }
 
 // New returns the pod that serves source. For a ConfigMap catalog, source's
@@ -60,7 +47,7 @@ func New(source *v1alpha1.CatalogSource, env Environment) *corev1.Pod {
 	config := ptr.Deref(source.Spec.GrpcPodConfig, v1alpha1.GrpcPodConfig{})
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			GenerateName:    source.Name + "-",
+			GenerateName:    LabelOf(source) + "-",
 			Namespace:       source.Namespace,
 			Labels:          Selector(source),
 			Annotations:     kube.Merge(source.Annotations, map[string]string{safeToEvictAnnotation: "true"}),
@@ -97,9 +84,9 @@ func New(source *v1alpha1.CatalogSource, env Environment) *corev1.Pod {
 	pod.Spec.Containers = []corev1.Container{server}
 
 	// Old catalog images need root, so they get it unless the namespace forbids it.
-	isRestricted := UsesConfigMap(source) || env.NamespaceLabels[podSecurityLabel] == string(v1alpha1.Restricted)
+	isRestricted := UsesConfigMap(source) || env.Namespace.Labels[podSecurityLabel] == string(v1alpha1.Restricted)
 	if config.SecurityContextConfig == v1alpha1.Restricted || config.SecurityContextConfig == "" && isRestricted {
-		helperpod.Restrict(&pod.Spec)
+		helperpod.Restrict(&pod.Spec, &env.Namespace)
 	}
 	pod.Labels[HashLabel] = kube.Hash(pod.Spec, pod.Labels)
 	return pod

@@ -49,14 +49,30 @@ func TestPodSecurity(t *testing.T) {
 		{"sourceType: grpc, image: i, grpcPodConfig: {securityContextConfig: restricted}", "", true},
 		{"sourceType: grpc, image: i, grpcPodConfig: {securityContextConfig: legacy}", "restricted", false},
 	} {
-		pod := New(catalog(t, test.spec), Environment{NamespaceLabels: map[string]string{podSecurityLabel: test.level}})
-		results := evaluator.EvaluatePod(api.LevelVersion{Level: api.LevelRestricted, Version: api.LatestVersion()}, &pod.ObjectMeta, &pod.Spec)
+		var env Environment
+		env.Namespace.Labels = map[string]string{podSecurityLabel: test.level}
+		pod, restricted := New(catalog(t, test.spec), env), api.LevelVersion{Level: api.LevelRestricted, Version: api.LatestVersion()}
+		results := evaluator.EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec)
 		require.Equal(t, test.restricted, policy.AggregateCheckResults(results).Allowed, "%+v", test)
 	}
 }
 
+func TestAUserIsSetOnlyWhereItIsNeededAndAllowed(t *testing.T) {
+	var plain, assigning Environment
+	assigning.Namespace.Annotations = map[string]string{"openshift.io/sa.scc.uid-range": "1000650000/10000"}
+	for spec, want := range map[string]*int64{
+		"sourceType: configmap, configMap: c":                                                                 nil,
+		"sourceType: grpc, image: i, grpcPodConfig: {securityContextConfig: restricted}":                      new(int64(1001)),
+		"sourceType: grpc, image: i, grpcPodConfig: {securityContextConfig: restricted, extractContent: {} }": new(int64(1001)),
+	} {
+		require.Equal(t, want, New(catalog(t, spec), plain).Spec.SecurityContext.RunAsUser, spec)
+		require.Nil(t, New(catalog(t, spec), assigning).Spec.SecurityContext.RunAsUser, spec)
+	}
+}
+
 func TestPodConfig(t *testing.T) {
-	pod := New(catalog(t, `sourceType: grpc, image: "i@sha256:0", grpcPodConfig: {nodeSelector: {zone: west}, memoryTarget: 1G, priorityClassName: high}`), Environment{})
+	const config = "{nodeSelector: {zone: west}, memoryTarget: 1G, priorityClassName: high}"
+	pod := New(catalog(t, `sourceType: grpc, image: "i@sha256:0", grpcPodConfig: `+config), Environment{})
 	require.Equal(t, map[string]string{"zone": "west"}, pod.Spec.NodeSelector)
 	require.Equal(t, "high", pod.Spec.PriorityClassName)
 	require.Equal(t, corev1.PullIfNotPresent, pod.Spec.Containers[0].ImagePullPolicy)

@@ -16,7 +16,7 @@ import (
 
 // List returns source's pods that are not being deleted, newest first. They must not be changed.
 func List(ctx context.Context, reader client.Reader, source *v1alpha1.CatalogSource) ([]*corev1.Pod, error) {
-	pods, err := kube.List(ctx, reader, &corev1.Pod{}, client.InNamespace(source.Namespace), client.HasLabels{CatalogLabel}, client.MatchingLabels{kube.ManagedLabel: "true"})
+	pods, err := kube.List(ctx, reader, &corev1.Pod{}, client.InNamespace(source.Namespace), client.HasLabels{CatalogLabel})
 	pods = lists.Filter(pods, func(pod *corev1.Pod) bool { return kube.IsOwnedBy(pod, source) && pod.DeletionTimestamp == nil })
 	slices.SortFunc(pods, func(a, b *corev1.Pod) int {
 		return cmp.Or(b.CreationTimestamp.Compare(a.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))

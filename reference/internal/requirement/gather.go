@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,29 +12,25 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/client-go/discovery"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/kubeversion"
 )
 
 // Checker checks requirements against the cache. It asks the API server only
 // for its version and for kinds that it has not seen yet.
 type Checker struct {
-	client      kube.Client
-	discovery   discovery.ServerVersionInterface
-	lastVersion atomic.Pointer[version.Version]
+	client kube.Client
+	server *kubeversion.Server
 }
 
 // NewChecker returns a Checker, and adds the indexes that it needs.
 func NewChecker(mgr *kube.Manager) *Checker {
-	discoveryClient, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	mgr.Require(err)
 	addIndexes(mgr)
-	return &Checker{client: mgr.Client, discovery: discoveryClient}
+	return &Checker{client: mgr.Client, server: kubeversion.New(mgr)}
 }
 
 // Check reports on each of csv's requirements.
@@ -47,8 +42,8 @@ func (c *Checker) Check(ctx context.Context, csv *v1alpha1.ClusterServiceVersion
 		accounts:    map[string]*account{},
 	}
 	var err error
-	if found.version, err = c.serverVersion(csv.Spec.MinKubeVersion); err != nil {
-		return Report{}, fmt.Errorf("reading the server's version: %w", err)
+	if found.version, err = c.server.For(ctx, csv.Spec.MinKubeVersion); err != nil {
+		return Report{}, err
 	}
 	for _, crd := range csv.GetAllCRDDescriptions() {
 		found.crds[crd.Name] = kube.Cached[apiextensionsv1.CustomResourceDefinition](ctx, c.client, "", crd.Name)
@@ -73,21 +68,6 @@ func (c *Checker) Check(ctx context.Context, csv *v1alpha1.ClusterServiceVersion
 		}
 	}
 	return check(csv, found), nil
-}
-
-// serverVersion asks again only when the last answer falls short, since clusters are not downgraded.
-func (c *Checker) serverVersion(minKubeVersion string) (*version.Version, error) {
-	last := c.lastVersion.Load()
-	if minimum, _ := version.ParseGeneric(minKubeVersion); minimum == nil || (last != nil && last.AtLeast(minimum)) {
-		return last, nil
-	}
-	info, err := c.discovery.ServerVersion()
-	if err != nil {
-		return nil, err
-	}
-	current, err := version.ParseGeneric(info.GitVersion)
-	c.lastVersion.Store(current)
-	return current, err
 }
 
 func (c *Checker) withRules(ctx context.Context, serviceAccount *corev1.ServiceAccount) *account {

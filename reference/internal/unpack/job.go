@@ -51,7 +51,8 @@ func judge(req Request, configMap *corev1.ConfigMap, job *batchv1.Job, now time.
 		result.RecheckAfter = failure.LastTransitionTime.Add(req.RetryInterval).Sub(now)
 	}
 	isDue := req.RetryInterval > 0 && result.RecheckAfter <= 0
-	hadLessTime := job.Spec.ActiveDeadlineSeconds != nil && (req.Timeout == 0 || *job.Spec.ActiveDeadlineSeconds < seconds(req.Timeout))
+	deadline := job.Spec.ActiveDeadlineSeconds
+	hadLessTime := deadline != nil && (req.Timeout == 0 || *deadline < seconds(req.Timeout))
 	if isDue || hadLessTime || req.WantedSince.After(failure.LastTransitionTime.Time) {
 		return pending, true
 	}
@@ -71,7 +72,8 @@ func isCurrent(req Request, configMap *corev1.ConfigMap, job *batchv1.Job) bool 
 }
 
 func failed(req Request, job *batchv1.Job, reason, message string) Result {
-	return Result{Failed: true, Message: fmt.Sprintf("Job %s/%s could not unpack %s: %s: %s", job.Namespace, job.Name, req.Image, reason, message)}
+	message = fmt.Sprintf("Job %s/%s could not unpack %s: %s: %s", job.Namespace, job.Name, req.Image, reason, message)
+	return Result{Failed: true, Message: message}
 }
 
 // suits reports whether job has all the tolerations and pull secrets that req brings.
@@ -81,7 +83,7 @@ func suits(job *batchv1.Job, req Request) bool {
 		len(helperpod.WithPullSecrets(pod.ImagePullSecrets, req.Catalog.Spec.Secrets)) == len(pod.ImagePullSecrets)
 }
 
-func newJob(req Request, ownImage string, configMap *corev1.ConfigMap) *batchv1.Job {
+func newJob(req Request, ownImage string, configMap *corev1.ConfigMap, namespace *corev1.Namespace) *batchv1.Job {
 	pod := corev1.PodSpec{
 		RestartPolicy:      corev1.RestartPolicyNever,
 		ServiceAccountName: configMap.Name,
@@ -95,7 +97,7 @@ func newJob(req Request, ownImage string, configMap *corev1.ConfigMap) *batchv1.
 	extract.Env = []corev1.EnvVar{{Name: "CONTAINER_IMAGE", Value: req.Image}}
 	extract.VolumeMounts = []corev1.VolumeMount{content}
 	pod.Containers = []corev1.Container{extract}
-	helperpod.Restrict(&pod)
+	helperpod.Restrict(&pod, namespace)
 
 	labels := map[string]string{kube.ManagedLabel: "true", Label: configMap.Name}
 	job := &batchv1.Job{

@@ -23,9 +23,10 @@ type situation struct {
 var now = time.Unix(1_000_000, 0)
 
 func newSituation() *situation {
-	s := &situation{req: Request{Catalog: &v1alpha1.CatalogSource{}, Image: "bundle:tag", Timeout: 10 * time.Minute}, configMap: &corev1.ConfigMap{}}
+	req := Request{Catalog: &v1alpha1.CatalogSource{}, Image: "bundle:tag", Timeout: 10 * time.Minute}
+	s := &situation{req: req, configMap: &corev1.ConfigMap{}}
 	s.configMap.ResourceVersion = "1"
-	s.job = newJob(s.req, "own", s.configMap)
+	s.job = newJob(s.req, "own", s.configMap, nil)
 	s.job.CreationTimestamp = metav1.NewTime(now.Add(-2 * time.Minute))
 	return s
 }
@@ -35,7 +36,12 @@ func (s *situation) fill(version string) {
 }
 
 func (s *situation) end(how batchv1.JobConditionType) {
-	s.job.Status.Conditions = []batchv1.JobCondition{{Type: how, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(now.Add(-time.Minute))}}
+	ended := metav1.NewTime(now.Add(-time.Minute))
+	s.job.Status.Conditions = []batchv1.JobCondition{{Type: how, Status: corev1.ConditionTrue, LastTransitionTime: ended}}
+}
+
+func (s *situation) fail() {
+	s.end(batchv1.JobFailed)
 }
 
 func TestJudge(t *testing.T) {
@@ -53,17 +59,19 @@ func TestJudge(t *testing.T) {
 		"old content of a waiting plan":  {func(s *situation) { s.fill("1"); s.job, s.req.Reuse = nil, true }, "done"},
 		"past this namespace's time-out": {func(s *situation) { s.req.Timeout = time.Minute }, "failed"},
 		"a toleration is lacking":        {func(s *situation) { s.req.Tolerations = []corev1.Toleration{{Key: "zone"}} }, "attempt"},
-		"failed":                         {func(s *situation) { s.end(batchv1.JobFailed) }, "failed"},
-		"failed, retry not yet due":      {func(s *situation) { s.end(batchv1.JobFailed); s.req.RetryInterval = time.Hour }, "failed"},
-		"failed, retry due":              {func(s *situation) { s.end(batchv1.JobFailed); s.req.RetryInterval = time.Second }, "attempt"},
-		"failed, more time given":        {func(s *situation) { s.end(batchv1.JobFailed); s.req.Timeout = 0 }, "attempt"},
-		"failed, subscribed again":       {func(s *situation) { s.end(batchv1.JobFailed); s.req.WantedSince = now }, "attempt"},
-		"failed, pull secret added":      {func(s *situation) { s.end(batchv1.JobFailed); s.req.Catalog.Spec.Secrets = []string{"pull"} }, "attempt"},
+		"failed":                         {func(s *situation) { s.fail() }, "failed"},
+		"failed, retry not yet due":      {func(s *situation) { s.fail(); s.req.RetryInterval = time.Hour }, "failed"},
+		"failed, retry due":              {func(s *situation) { s.fail(); s.req.RetryInterval = time.Second }, "attempt"},
+		"failed, more time given":        {func(s *situation) { s.fail(); s.req.Timeout = 0 }, "attempt"},
+		"failed, subscribed again":       {func(s *situation) { s.fail(); s.req.WantedSince = now }, "attempt"},
+		"failed, pull secret added":      {func(s *situation) { s.fail(); s.req.Catalog.Spec.Secrets = []string{"pull"} }, "attempt"},
 	} {
 		s := newSituation()
 		test.change(s)
 		result, attempt := judge(s.req, s.configMap, s.job, now)
-		got := map[string]bool{"attempt": attempt, "done": result.ConfigMap != nil, "failed": result.Failed, "wait": result.RecheckAfter > 0 && !result.Failed}
+		got := map[string]bool{
+			"attempt": attempt, "done": result.ConfigMap != nil, "failed": result.Failed, "wait": result.RecheckAfter > 0 && !result.Failed,
+		}
 		require.True(t, got[test.want], "%s: got %v", name, got)
 	}
 }
@@ -72,8 +80,8 @@ func TestNextJobSuitsEveryNamespace(t *testing.T) {
 	s := newSituation()
 	west, east := s.req, s.req
 	west.Tolerations, east.Tolerations = []corev1.Toleration{{Key: "west"}}, []corev1.Toleration{{Key: "east"}}
-	next := newJob(east, "own", s.configMap)
-	makeNextAttempt(next, newJob(west, "own", s.configMap))
+	next := newJob(east, "own", s.configMap, nil)
+	makeNextAttempt(next, newJob(west, "own", s.configMap, nil))
 	require.True(t, suits(next, west))
 	require.True(t, suits(next, east))
 }
@@ -82,6 +90,7 @@ func TestJobIsRestricted(t *testing.T) {
 	evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
 	require.NoError(t, err)
 	pod := newSituation().job.Spec.Template
-	result := policy.AggregateCheckResults(evaluator.EvaluatePod(api.LevelVersion{Level: api.LevelRestricted, Version: api.LatestVersion()}, &pod.ObjectMeta, &pod.Spec))
+	restricted := api.LevelVersion{Level: api.LevelRestricted, Version: api.LatestVersion()}
+	result := policy.AggregateCheckResults(evaluator.EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec))
 	require.True(t, result.Allowed, result.ForbiddenDetail())
 }

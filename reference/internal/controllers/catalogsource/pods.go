@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -43,8 +42,8 @@ func assignRoles(pods []*corev1.Pod, hash string, polls bool) podRoles {
 	if roles.polling == nil || !registrypod.IsReady(roles.polling) {
 		return roles
 	}
-	loser := roles.polling
-	if roles.serving == nil || !registrypod.IsReady(roles.serving) || registrypod.ImageID(roles.serving) != registrypod.ImageID(roles.polling) {
+	loser, isServed := roles.polling, roles.serving != nil && registrypod.IsReady(roles.serving)
+	if !isServed || registrypod.ImageID(roles.serving) != registrypod.ImageID(roles.polling) {
 		roles.serving, loser = roles.polling, roles.serving
 	}
 	roles.polling = nil
@@ -65,7 +64,7 @@ func (r *reconciler) ensurePods(ctx context.Context, source *v1alpha1.CatalogSou
 	if roles.serving != nil {
 		// The new pod joins the Service before the old one leaves, so there is no gap.
 		promoted := roles.serving.DeepCopy()
-		promoted.Labels[registrypod.CatalogLabel] = source.Name
+		promoted.Labels[registrypod.CatalogLabel] = registrypod.LabelOf(source)
 		delete(promoted.Labels, registrypod.PollLabel)
 		if err := r.client.For(source).PatchChange(ctx, roles.serving, promoted); err != nil {
 			return 0, err
@@ -78,15 +77,15 @@ func (r *reconciler) ensurePods(ctx context.Context, source *v1alpha1.CatalogSou
 	wait := time.Until(nextPoll(source))
 	switch {
 	case roles.serving == nil:
-		return 0, r.createPod(ctx, source, wanted, pods)
+		return 0, r.createPod(ctx, wanted)
 	case !source.Poll() || roles.polling != nil:
 		return 0, nil
 	case wait > 0:
 		return wait, nil
 	}
-	wanted.Labels[registrypod.CatalogLabel], wanted.Labels[registrypod.PollLabel] = "", source.Name
+	wanted.Labels[registrypod.CatalogLabel], wanted.Labels[registrypod.PollLabel] = "", registrypod.LabelOf(source)
 	source.Status.LatestImageRegistryPoll = new(metav1.Now())
-	return 0, r.createPod(ctx, source, wanted, pods)
+	return 0, r.createPod(ctx, wanted)
 }
 
 // nextPoll returns when source's image is to be pulled again, and reports an interval that cannot be used.
@@ -108,21 +107,12 @@ func nextPoll(source *v1alpha1.CatalogSource) time.Time {
 	return last.Add(max(interval, time.Second)) // The status keeps whole seconds.
 }
 
-// createPod first makes sure that the cache has missed no pod, since a generated name cannot collide.
-func (r *reconciler) createPod(ctx context.Context, source *v1alpha1.CatalogSource, pod *corev1.Pod, known []*corev1.Pod) error {
-	live, err := registrypod.List(ctx, r.client.Live, source)
-	if err != nil {
-		return err
-	}
-	for _, other := range live {
-		if !slices.ContainsFunc(known, func(k *corev1.Pod) bool { return k.UID == other.UID }) {
-			return kube.ErrStale
-		}
-	}
+func (r *reconciler) createPod(ctx context.Context, pod *corev1.Pod) error {
 	pod.Name = names.SimpleNameGenerator.GenerateName(pod.GenerateName)
-	if err = r.client.Create(ctx, pod); err == nil || kube.IsRace(err) {
+	err := r.client.Create(ctx, pod)
+	if err == nil || kube.IsRace(err) {
 		return err
 	}
 	// A status that quoted each new name would change, and so be reconciled, without end.
-	return errors.New("cannot create the registry pod: " + strings.ReplaceAll(err.Error(), pod.Name, pod.GenerateName))
+	return errors.New(strings.ReplaceAll(err.Error(), pod.Name, pod.GenerateName))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 )
 
@@ -72,7 +73,7 @@ func TestAssignRoles(t *testing.T) {
 
 func TestPullSecretsOfOthersAreKept(t *testing.T) {
 	account := &corev1.ServiceAccount{ImagePullSecrets: []corev1.LocalObjectReference{{Name: "injected"}}}
-	setPullSecrets(account, []string{"", "first"})
-	setPullSecrets(account, []string{"second"})
+	kube.SetPullSecrets(account, []string{"", "first"})
+	kube.SetPullSecrets(account, []string{"second"})
 	require.Equal(t, []corev1.LocalObjectReference{{Name: "injected"}, {Name: "second"}}, account.ImagePullSecrets)
 }

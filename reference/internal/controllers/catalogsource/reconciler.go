@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/metadata"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
 	"github.com/olmconform/olmconform/reference/internal/helperpod"
@@ -38,14 +37,15 @@ func Setup(mgr *kube.Manager, catalogs *catalogcache.Cache, image string) {
 	mgr.Controller("catalogsource").
 		For(&v1alpha1.CatalogSource{}).
 		Owns(&corev1.Pod{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}).
-		Watches(&corev1.Namespace{}, r.catalogsOfNamespace, predicate.LabelChangedPredicate{}).
-		Watches(&corev1.ServiceAccount{}, kube.KeysInSameNamespace(r.client, &v1alpha1.CatalogSource{})). // A catalog may use one that it does not own.
+		Watches(&corev1.Namespace{}, r.catalogsOfNamespace).
+		// A catalog may use an account that it does not own.
+		Watches(&corev1.ServiceAccount{}, kube.KeysInSameNamespace(r.client, &v1alpha1.CatalogSource{})).
 		Follows(configMaps.start).
 		Follows(func(_ context.Context, enqueue func(client.ObjectKey)) { catalogs.OnChange(enqueue) }).
 		CompleteTimed(r.reconcile)
 }
 
-// catalogsOfNamespace follows the Pod Security level, which shapes registry pods.
+// catalogsOfNamespace follows the Pod Security level and the range of user ids, which shape registry pods.
 func (r *reconciler) catalogsOfNamespace(ctx context.Context, namespace client.Object) []client.ObjectKey {
 	return kube.Keys(kube.ListCached(ctx, r.client, &v1alpha1.CatalogSource{}, client.InNamespace(namespace.GetName())))
 }
@@ -100,14 +100,16 @@ func (r *reconciler) serve(ctx context.Context, source *v1alpha1.CatalogSource) 
 	reportService(source)
 	// A pod with pull secrets of its own does not inherit its account's.
 	secrets := helperpod.WithPullSecrets(account.ImagePullSecrets, source.Spec.Secrets)
-	return r.ensurePods(ctx, source, registrypod.New(source, registrypod.Environment{Image: r.image, NamespaceLabels: namespace.Labels, PullSecrets: secrets}))
+	env := registrypod.Environment{Image: r.image, Namespace: *namespace, PullSecrets: secrets}
+	return r.ensurePods(ctx, source, registrypod.New(source, env))
 }
 
 // followConfigMap records which version of its ConfigMap source has to serve.
 func (r *reconciler) followConfigMap(ctx context.Context, source *v1alpha1.CatalogSource) (found bool, _ error) {
 	configMap, err := r.configMaps.get(ctx, client.ObjectKeyFromObject(source), source.Spec.ConfigMap)
 	if configMap == nil {
-		source.SetError(v1alpha1.CatalogSourceConfigMapError, fmt.Errorf("ConfigMap %s/%s does not exist", source.Namespace, source.Spec.ConfigMap))
+		missing := fmt.Errorf("ConfigMap %s/%s does not exist", source.Namespace, source.Spec.ConfigMap)
+		source.SetError(v1alpha1.CatalogSourceConfigMapError, missing)
 		return false, err
 	}
 	if known := source.Status.ConfigMapResource; known == nil || !known.IsAMatch(configMap) {

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
-	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 	"github.com/olmconform/olmconform/reference/internal/unpack"
 )
@@ -43,7 +42,8 @@ func supportOf(source *v1alpha1.CatalogSource) []client.Object {
 	}}
 	server, unpacker := denyAll(source, "-grpc-server"), denyAll(source, "-unpack-bundles")
 	server.Spec.PodSelector.MatchLabels = registrypod.Selector(source)
-	server.Spec.Ingress = []networkingv1.NetworkPolicyIngressRule{{Ports: []networkingv1.NetworkPolicyPort{{Protocol: new(corev1.ProtocolTCP), Port: &port}}}}
+	grpc := networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: &port}
+	server.Spec.Ingress = []networkingv1.NetworkPolicyIngressRule{{Ports: []networkingv1.NetworkPolicyPort{grpc}}}
 	unpacker.Spec.PodSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
 		{Key: unpack.Label, Operator: metav1.LabelSelectorOpExists},
 		{Key: kube.ManagedLabel, Operator: metav1.LabelSelectorOpIn, Values: []string{"true"}},
@@ -55,22 +55,26 @@ func supportOf(source *v1alpha1.CatalogSource) []client.Object {
 		return []client.Object{service, server, unpacker}
 	}
 	server.Spec.Egress = anywhere
-	role := &rbacv1.Role{ObjectMeta: named(source, source.Name+"-configmap-reader"), Rules: kube.OneObject("", "configmaps", source.Spec.ConfigMap, "get")}
-	binding := kube.Binding(named(source, source.Name+"-server-configmap-reader"), role.Name, kube.Account(source.Namespace, registrypod.ServiceAccountName(source)))
+	role := &rbacv1.Role{
+		ObjectMeta: named(source, registrypod.NameFor(source, "-configmap-reader")),
+		Rules:      kube.OneObject("", "configmaps", source.Spec.ConfigMap, "get"),
+	}
+	account := kube.Account(source.Namespace, registrypod.ServiceAccountName(source))
+	binding := kube.Binding(named(source, registrypod.NameFor(source, "-server-configmap-reader")), role.Name, account)
 	return []client.Object{role, binding, service, server, unpacker}
 }
 
 func denyAll(source *v1alpha1.CatalogSource, suffix string) *networkingv1.NetworkPolicy {
-	return &networkingv1.NetworkPolicy{
-		ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name + suffix, Labels: registrypod.Selector(source)},
-		Spec:       networkingv1.NetworkPolicySpec{PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress}},
-	}
+	policy := &networkingv1.NetworkPolicy{ObjectMeta: named(source, registrypod.NameFor(source, suffix))}
+	policy.Labels = registrypod.Selector(source)
+	policy.Spec.PolicyTypes = []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress}
+	return policy
 }
 
 // removeRegistry stops the registry of a catalog that no longer asks for one.
 func (r *reconciler) removeRegistry(ctx context.Context, source *v1alpha1.CatalogSource) error {
 	managed := kube.ListCachedKinds(ctx, r.client, []client.Object{&corev1.Service{}, &corev1.Pod{}}, client.InNamespace(source.Namespace))
-	return kube.Remove(ctx, r.client.For(source), lists.Filter(managed, func(obj client.Object) bool { return kube.IsOwnedBy(obj, source) })...)
+	return kube.Remove(ctx, r.client.For(source), managed...)
 }
 
 func named(source client.Object, name string) metav1.ObjectMeta {

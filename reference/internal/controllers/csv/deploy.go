@@ -1,9 +1,9 @@
 package csv
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/deployment"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/subscribed"
 )
 
 // deploy keeps one of the CSV's Deployments, and returns its health.
@@ -85,21 +86,7 @@ func (i *installer) liveSubscription(ctx context.Context, likely string) (*v1alp
 	return subscriptionOf(i.csv, all), err
 }
 
-// subscriptionOf returns csv's Subscription: the one whose status names it or, since a status
-// can lag or be lost, the one whose package it was installed for. Failing both, it returns a blank one.
+// subscriptionOf returns csv's Subscription, or a blank one.
 func subscriptionOf(csv *clusterServiceVersion, subscriptions []*v1alpha1.Subscription) *v1alpha1.Subscription {
-	found := &v1alpha1.Subscription{Spec: &v1alpha1.SubscriptionSpec{}}
-	slices.SortFunc(subscriptions, kube.ByName)
-	for _, sub := range subscriptions {
-		if sub.Spec == nil {
-			continue
-		}
-		if sub.Status.InstalledCSV == csv.Name || sub.Status.CurrentCSV == csv.Name {
-			return sub
-		}
-		if _, ok := csv.Labels[kube.ComponentLabel(sub.Spec.Package, sub.Namespace)]; ok {
-			found = sub
-		}
-	}
-	return found
+	return cmp.Or(subscribed.SubscriptionOf(csv, subscriptions), &v1alpha1.Subscription{Spec: &v1alpha1.SubscriptionSpec{}})
 }

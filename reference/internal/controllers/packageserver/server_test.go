@@ -36,8 +36,8 @@ func TestStatusCodes(t *testing.T) {
 		"/packagemanifests?fieldSelector=status.x=y":                    http.StatusBadRequest,
 		"/packagemanifests?watch=true":                                  http.StatusMethodNotAllowed,
 	} {
-		w := httptest.NewRecorder()
-		packageAPI{noCatalogs}.routes().ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/apis/packages.operators.coreos.com/v1"+path, nil))
+		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/apis/packages.operators.coreos.com/v1"+path, nil)
+		packageAPI{noCatalogs}.routes().ServeHTTP(w, r)
 		if w.Code != want {
 			t.Errorf("%s: got %d %s, want %d", path, w.Code, w.Body, want)
 		}
@@ -90,8 +90,14 @@ func TestOnlyTheFrontProxyIsServed(t *testing.T) {
 		name         string
 		certificates []tls.Certificate
 		served       bool
-	}{{"the proxy", proxy, true}, {"another name", colleague, false}, {"another authority", impostor, false}, {"no certificate", nil, false}} {
-		transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: "packages.olm.svc", Certificates: c.certificates}}
+	}{
+		{"the proxy", proxy, true},
+		{"another name", colleague, false},
+		{"another authority", impostor, false},
+		{"no certificate", nil, false},
+	} {
+		caller := &tls.Config{RootCAs: roots, ServerName: "packages.olm.svc", Certificates: c.certificates}
+		transport := &http.Transport{TLSClientConfig: caller}
 		response, err := (&http.Client{Transport: transport}).Get(server.URL)
 		if err == nil {
 			response.Body.Close()

@@ -1,16 +1,11 @@
 package subscription
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
 
-	"github.com/olmconform/olmconform/reference/internal/kube"
-	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 	"github.com/olmconform/olmconform/reference/internal/unpack"
@@ -23,47 +18,39 @@ const (
 	defaultUnpackTimeout    = 10 * time.Minute
 )
 
-// unpack returns the content of the bundle images among installs, by CSV name,
-// or the outcome to report until all are there. They are unpacked side by side.
-func (r *reconciler) unpack(ctx context.Context, ns *namespace, installs []resolver.Install, reuse bool) (map[string]*corev1.ConfigMap, *outcome, error) {
-	unpacked := map[string]*corev1.ConfigMap{}
-	var stopped outcome
-	var recheckAfter time.Duration
+// maxInlineBytes is how much of inline bundles a plan holds itself. Quoting can double that.
+const maxInlineBytes = 512 << 10
+
+// bundleRequests asks, by CSV name, for the bundles that plan's steps are to find in ConfigMaps:
+// those that have an image, and inline ones if together they are large. plan may be nil.
+func (ns *namespace) bundleRequests(installs []resolver.Install, plan *v1alpha1.InstallPlan) (map[string]unpack.Request, error) {
+	inlineBytes := 0
 	for _, install := range installs {
-		if install.Bundle.BundlePath == "" {
+		for _, manifest := range plansteps.InlineManifests(install) {
+			inlineBytes += len(manifest)
+		}
+	}
+	requests, referred := map[string]unpack.Request{}, plansteps.ConfigMapsOf(plan)
+	for _, install := range installs {
+		req := unpack.Request{Catalog: catalogNamed(ns.catalogs, install.Source).Source, Reuse: plan != nil}
+		_, isReferred := referred[install.Name]
+		switch {
+		case install.Bundle.BundlePath != "":
+			if err := ns.describeJob(&req, install); err != nil {
+				return nil, err
+			}
+		case isReferred || inlineBytes > maxInlineBytes:
+			req.Manifests = plansteps.InlineManifests(install)
+		default:
 			continue
 		}
-		req, err := ns.unpackRequest(install)
-		if err != nil {
-			return nil, cannotUnpack(err), nil
-		}
-		req.Reuse = reuse
-		result, err := r.unpacker.Unpack(ctx, req)
-		switch {
-		case kube.IsRace(err):
-			return nil, &outcome{undecided: true}, err
-		case err != nil:
-			return nil, cannotUnpack(err), err
-		case result.Failed:
-			stopped = obstructed(v1alpha1.SubscriptionBundleUnpackFailed, "BundleUnpackFailed", result.Message)
-		case result.ConfigMap == nil && stopped.obstacle.Type == "":
-			stopped = obstructed(v1alpha1.SubscriptionBundleUnpacking, "UnpackingInProgress", result.Message)
-		}
-		unpacked[install.Name], recheckAfter = result.ConfigMap, sooner(recheckAfter, result.RecheckAfter)
+		requests[install.Name] = req
 	}
-	if stopped.obstacle.Type == "" {
-		return unpacked, nil, nil
-	}
-	stopped.recheckAfter = recheckAfter
-	return nil, &stopped, nil
+	return requests, nil
 }
 
-func cannotUnpack(err error) *outcome {
-	return new(obstructed(v1alpha1.SubscriptionBundleUnpackFailed, "ErrorPreventedUnpacking", err.Error()))
-}
-
-func (ns *namespace) unpackRequest(install resolver.Install) (req unpack.Request, err error) {
-	req.Catalog, req.Image = ns.catalog(install.Source).Source, install.Bundle.BundlePath
+func (ns *namespace) describeJob(req *unpack.Request, install resolver.Install) (err error) {
+	req.Image = install.Bundle.BundlePath
 	for _, sub := range ns.subscriptions {
 		if install.Subscribed && sub.Spec.Package != install.Package {
 			continue
@@ -78,7 +65,7 @@ func (ns *namespace) unpackRequest(install resolver.Install) (req unpack.Request
 	if req.Timeout, err = ns.groupDuration(timeoutAnnotation, defaultUnpackTimeout); err == nil {
 		req.RetryInterval, err = ns.groupDuration(retryIntervalAnnotation, 0)
 	}
-	return req, err
+	return err
 }
 
 // groupDuration reads an annotation of the OperatorGroup. One that is absent or negative gives fallback.
@@ -94,26 +81,17 @@ func (ns *namespace) groupDuration(annotation string, fallback time.Duration) (t
 	return d, nil
 }
 
-// statusOf returns the status of a new plan for installs, or the outcome to report for a broken bundle.
-func statusOf(ns *namespace, installs []resolver.Install, unpacked map[string]*corev1.ConfigMap) (status v1alpha1.InstallPlanStatus, _ *outcome) {
+// unpackOutcome has an obstacle until all bundles that were asked for are there.
+func (ns *namespace) unpackOutcome(installs []resolver.Install) (out outcome) {
 	for _, install := range installs {
-		// A first install keeps its channel's edge, and so takes over from a CSV that was made by hand.
-		install.Replaces = cmp.Or(install.Replaces, install.Bundle.Replaces)
-		steps, err := plansteps.For(install, ns.name, unpacked[install.Name])
-		if err != nil && unpacked[install.Name] == nil {
-			return status, unresolved(err)
-		} else if err != nil {
-			return status, cannotUnpack(err)
+		result, wasAsked := ns.bundles[install.Name]
+		switch {
+		case result.Failed:
+			out.obstacle = holding(unpackFailed, "BundleUnpackFailed", result.Message)
+		case wasAsked && result.ConfigMap == nil && out.obstacle.Type == "":
+			out.obstacle = holding(unpacking, "UnpackingInProgress", result.Message)
 		}
-		status.Plan = append(status.Plan, steps...)
-		status.CatalogSources = lists.Union(status.CatalogSources, install.Source.Name)
-		if unpacked[install.Name] != nil {
-			status.BundleLookups = append(status.BundleLookups, v1alpha1.BundleLookup{
-				Path: install.Bundle.BundlePath, Identifier: install.Name, Replaces: install.Replaces, Properties: install.Properties(),
-				CatalogSourceRef: &corev1.ObjectReference{Namespace: install.Source.Namespace, Name: install.Source.Name},
-			})
-		}
+		out.recheckAfter = sooner(out.recheckAfter, result.RecheckAfter)
 	}
-	plansteps.Order(status.Plan)
-	return status, nil
+	return out
 }

@@ -1,84 +1,28 @@
 package subscription
 
 import (
-	"context"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
+	"github.com/olmconform/olmconform/reference/internal/resolver"
 )
 
-// keptPlans is how many plans a namespace keeps as its history.
-const keptPlans = 5
-
-// advance makes sure that ns has one plan for what it lacks, and none on offer for what it does not.
-func (r *reconciler) advance(ctx context.Context, ns *namespace) (outcome, error) {
-	if len(ns.subscriptions) == 0 || ns.isStoppedByFailure() {
-		return outcome{}, nil
-	}
-	installs, stopped := r.resolve(ctx, ns)
-	if stopped != nil {
-		if !ns.isLive && stopped.isNewConflict(ns) {
-			return outcome{}, errUnconfirmed
-		}
-		return *stopped, nil
-	}
-	targets := plansteps.NewTargets(installs)
-	plan := ns.planFor(targets)
-	if err := r.withdraw(ctx, ns, targets, plan); err != nil || len(installs) == 0 {
-		return outcome{}, err
-	}
-	if plan != nil && plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed {
-		return outcome{}, nil
-	}
-	// An existing plan is unpacked too, in case its catalog was made again and took the ConfigMap with it.
-	unpacked, stopped, err := r.unpack(ctx, ns, installs, plan != nil)
-	if stopped != nil {
-		return *stopped, err
-	}
-	if plan != nil && plan.Status.Phase != v1alpha1.InstallPlanPhaseNone {
-		return outcome{}, r.release(ctx, ns, plan)
-	}
-	if !ns.isLive {
-		return outcome{}, errUnconfirmed
-	}
-	status, stopped := statusOf(ns, installs, unpacked)
-	if stopped != nil {
-		return *stopped, nil
-	}
-	if plan == nil {
-		plan = ns.newPlan(targets)
-		if err := r.client.Create(ctx, plan); err != nil {
-			return cannotPlan(fmt.Errorf("cannot create an InstallPlan: %w", err))
-		}
-		ns.plans = slices.Insert(ns.plans, 0, plan)
-		ctrl.LoggerFrom(ctx).Info("Planned", "plan", plan.Name, "csvs", plan.Spec.ClusterServiceVersionNames, "approval", plan.Spec.Approval)
-	}
-	return outcome{start: func() error {
-		started := plan.DeepCopy()
-		started.Status, started.Status.Phase = status, phaseOf(plan)
-		err := client.IgnoreNotFound(r.client.UpdateStatus(ctx, plan, started))
-		if err != nil && !kube.IsRace(err) {
-			r.client.Warn(plan, "EnsureInstallPlanFailed", "Plan", err.Error())
-		}
-		return err
-	}}, nil
-}
-
-func cannotPlan(err error) (outcome, error) {
-	if kube.IsRace(err) {
-		return outcome{undecided: true}, err
-	}
-	return obstructed(v1alpha1.SubscriptionBundleUnpackFailed, "EnsureInstallPlanFailed", err.Error()), err
-}
+const (
+	// keptPlans is how many plans a namespace keeps as its history.
+	keptPlans = 5
+	// maxPlanBytes leaves room, within etcd's default of 1.5 MiB, for a plan's metadata and messages.
+	maxPlanBytes = 1400 << 10
+)
 
 // planFor returns the plan that every Subscription among targets waits for, if it has all targets.
 func (ns *namespace) planFor(targets plansteps.Targets) (plan *v1alpha1.InstallPlan) {
@@ -100,39 +44,21 @@ func (ns *namespace) planFor(targets plansteps.Targets) (plan *v1alpha1.InstallP
 
 // isOffer reports whether plan has changed nothing and would not by itself.
 func isOffer(plan *v1alpha1.InstallPlan) bool {
-	return plan.Status.Phase == v1alpha1.InstallPlanPhaseNone || !plan.Spec.Approved && plan.Status.Phase == v1alpha1.InstallPlanPhaseRequiresApproval
+	phase := plan.Status.Phase
+	return phase == v1alpha1.InstallPlanPhaseNone || !plan.Spec.Approved && phase == v1alpha1.InstallPlanPhaseRequiresApproval
 }
 
-// withdraw deletes offers of what is no longer wanted, lest a late approval install
-// it, and plans that a crash left without steps. It spares current.
-func (r *reconciler) withdraw(ctx context.Context, ns *namespace, wanted plansteps.Targets, current *v1alpha1.InstallPlan) error {
-	for _, plan := range slices.Clone(ns.plans) {
-		offered := plansteps.TargetsOf(plan)
-		if plan == current || offered == nil || !isOffer(plan) || wanted.Include(offered) && plan.Status.Phase != v1alpha1.InstallPlanPhaseNone {
-			continue
-		}
-		if !ns.isLive {
-			return errUnconfirmed
-		}
-		if err := r.client.Delete(ctx, plan, client.Preconditions{ResourceVersion: &plan.ResourceVersion}); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		ns.plans = slices.DeleteFunc(ns.plans, func(other *v1alpha1.InstallPlan) bool { return other == plan })
-	}
-	return nil
+// isStale reports whether plan offers what is no longer wanted, which a late approval would install, or was left without steps by a crash.
+func isStale(plan *v1alpha1.InstallPlan, wanted plansteps.Targets) bool {
+	offered := plansteps.TargetsOf(plan)
+	return offered != nil && isOffer(plan) && (!wanted.Include(offered) || plan.Status.Phase == v1alpha1.InstallPlanPhaseNone)
 }
 
-// release approves a waiting plan once no Subscription asks for manual approval any more.
-func (r *reconciler) release(ctx context.Context, ns *namespace, plan *v1alpha1.InstallPlan) error {
-	if plan.Spec.Approved || ns.approval() == v1alpha1.ApprovalManual {
-		return nil
-	}
-	if !ns.isLive {
-		return errUnconfirmed
-	}
-	approved := plan.DeepCopy()
-	approved.Spec.Approval, approved.Spec.Approved = v1alpha1.ApprovalAutomatic, true
-	return r.client.PatchChange(ctx, plan, approved)
+// isRunning reports whether plan is being applied and has met no obstacle.
+func isRunning(plan *v1alpha1.InstallPlan) bool {
+	phase := plan.Status.Phase
+	return plan.Spec.Approved && plan.Status.Message == "" && len(plan.Status.Plan) > 0 &&
+		(phase == v1alpha1.InstallPlanPhaseInstalling || phase == v1alpha1.InstallPlanPhaseRequiresApproval)
 }
 
 // newPlan returns the namespace's next plan, without steps. Its name is the same
@@ -162,21 +88,52 @@ func (ns *namespace) newPlan(targets plansteps.Targets) *v1alpha1.InstallPlan {
 	return plan
 }
 
-// prune deletes the oldest plans beyond keptPlans, starting with those that no Subscription refers to.
-func (r *reconciler) prune(ctx context.Context, ns *namespace) error {
+// firstStatus returns the status that starts plan, or why there can be none.
+func (ns *namespace) firstStatus(plan *v1alpha1.InstallPlan, installs []resolver.Install) (v1alpha1.InstallPlanStatus, *outcome) {
+	status := v1alpha1.InstallPlanStatus{Phase: phaseOf(plan)}
+	for _, install := range installs {
+		// A first install keeps its channel's edge, and so takes over from a CSV that was made by hand.
+		install.Replaces = cmp.Or(install.Replaces, install.Bundle.Replaces)
+		steps, err := plansteps.For(install, ns.name, ns.bundles[install.Name].ConfigMap)
+		hasImage := install.Bundle.BundlePath != ""
+		if err != nil && hasImage {
+			return status, new(cannotUnpack(err))
+		} else if err != nil {
+			return status, new(unresolved(err))
+		}
+		status.Plan = append(status.Plan, steps...)
+		status.CatalogSources = lists.Union(status.CatalogSources, install.Source.Name)
+		if hasImage {
+			status.BundleLookups = append(status.BundleLookups, v1alpha1.BundleLookup{
+				Path: install.Bundle.BundlePath, Identifier: install.Name, Replaces: install.Replaces, Properties: install.Properties(),
+				CatalogSourceRef: &corev1.ObjectReference{Namespace: install.Source.Namespace, Name: install.Source.Name},
+			})
+		}
+	}
+	plansteps.Order(status.Plan)
+	if encoded, _ := json.Marshal(status); len(encoded) > maxPlanBytes { // It holds nothing but strings.
+		const tooLarge = "an InstallPlan for %d operators would have %d steps in %d KiB, and can hold %d KiB; subscribe to fewer at a time"
+		return status, new(cannotPlan(fmt.Errorf(tooLarge, len(installs), len(status.Plan), len(encoded)>>10, maxPlanBytes>>10)))
+	}
+	return status, nil
+}
+
+// surplusPlans returns the oldest plans beyond keptPlans, starting with those that no Subscription refers to.
+func (ns *namespace) surplusPlans() []*v1alpha1.InstallPlan {
 	if len(ns.plans) <= keptPlans {
 		return nil
 	}
+	inUse := append(lists.Map(ns.subscriptions, ns.planOf), ns.plans[0])
 	var referred, others []*v1alpha1.InstallPlan
-	for i, plan := range ns.plans {
-		if i == 0 || slices.ContainsFunc(ns.subscriptions, func(sub *v1alpha1.Subscription) bool { return ns.planOf(sub) == plan }) {
+	for _, plan := range ns.plans {
+		if slices.Contains(inUse, plan) {
 			referred = append(referred, plan)
 		} else {
 			others = append(others, plan)
 		}
 	}
 	oldest := append(referred, others...)[keptPlans:]
-	return kube.Remove(ctx, r.client, lists.Filter(oldest, func(plan *v1alpha1.InstallPlan) bool { return plan.Status.Phase != v1alpha1.InstallPlanPhaseInstalling })...)
+	return lists.Filter(oldest, func(plan *v1alpha1.InstallPlan) bool { return plan.Status.Phase != v1alpha1.InstallPlanPhaseInstalling })
 }
 
 // phaseOf returns plan's phase, or the one that it is about to get.

@@ -3,9 +3,7 @@ package subscription
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	registryapi "github.com/operator-framework/operator-registry/pkg/api"
@@ -18,37 +16,24 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
-// outcome is how far a pass got on the way to a plan. It concerns all Subscriptions alike.
-type outcome struct {
-	// obstacle is the condition that says why there is no plan, if it has a type.
-	obstacle v1alpha1.SubscriptionCondition
-	// undecided leaves the last obstacle standing.
-	undecided    bool
-	recheckAfter time.Duration
-	// start gives a new plan its steps.
-	start func() error
-}
+// csvMissing holds from when a Subscription's CSV is deleted until it is back. Meanwhile status.currentCSV names it.
+const csvMissing v1alpha1.SubscriptionConditionType = "InstalledCSVMissing"
 
-func obstructed(conditionType v1alpha1.SubscriptionConditionType, reason, message string) outcome {
-	return outcome{obstacle: v1alpha1.SubscriptionCondition{Type: conditionType, Status: corev1.ConditionTrue, Reason: reason, Message: message}}
-}
-
-// isNewConflict reports whether o would be the first that ns hears of a conflict with what is installed.
-func (o outcome) isNewConflict(ns *namespace) bool {
-	return o.obstacle.Reason == reasonUnsatisfiable && slices.ContainsFunc(ns.subscriptions, func(sub *v1alpha1.Subscription) bool {
-		return !sub.Status.GetCondition(o.obstacle.Type).Equals(o.obstacle)
-	})
-}
-
-func (o outcome) report(sub *v1alpha1.Subscription) {
-	if !o.undecided {
-		setOneOf(sub, o.obstacle, v1alpha1.SubscriptionResolutionFailed, v1alpha1.SubscriptionBundleUnpacking, v1alpha1.SubscriptionBundleUnpackFailed)
+// reported returns a Subscription with the status that it should have.
+func (ns *namespace) reported(before *v1alpha1.Subscription, out outcome) *v1alpha1.Subscription {
+	sub := before.DeepCopy()
+	ns.reportProgress(sub)
+	ns.reportCatalogs(sub)
+	ns.reportDeprecations(sub)
+	if !out.undecided {
+		ns.setOneOf(sub, out.obstacle, resolutionFailed, unpacking, unpackFailed)
 	}
+	return sub
 }
 
 // reportProgress says which CSV sub has, which it waits for, and how its plan is doing.
 func (ns *namespace) reportProgress(sub *v1alpha1.Subscription) {
-	plan, awaited, installed := ns.planOf(sub), ns.awaits(sub), ns.installedBy(sub)
+	plan, awaited, installed, lost := ns.planOf(sub), ns.awaits(sub), ns.installed[sub.Name], ns.lostBy(sub)
 	status := &sub.Status
 	wasWaiting := status.CurrentCSV != status.InstalledCSV
 
@@ -62,6 +47,12 @@ func (ns *namespace) reportProgress(sub *v1alpha1.Subscription) {
 			status.State = v1alpha1.SubscriptionStateFailed
 		}
 	}
+	var missing v1alpha1.SubscriptionCondition
+	if lost != "" {
+		status.CurrentCSV, status.State = lost, cmp.Or(status.State, v1alpha1.SubscriptionStateUpgradePending)
+		missing = holding(csvMissing, "Deleted", "the operator's CSV was deleted; "+lost+" or a later version is to take its place")
+	}
+	ns.setOneOf(sub, missing, csvMissing)
 
 	var condition v1alpha1.SubscriptionCondition
 	switch {
@@ -73,9 +64,10 @@ func (ns *namespace) reportProgress(sub *v1alpha1.Subscription) {
 	case wasWaiting: // Deleting a plan is how a user asks for a new one.
 		status.InstallPlanRef, status.Install = nil, nil
 	default:
-		condition = v1alpha1.SubscriptionCondition{Type: v1alpha1.SubscriptionInstallPlanMissing, Status: corev1.ConditionTrue, Reason: v1alpha1.ReferencedInstallPlanNotFound}
+		condition = holding(v1alpha1.SubscriptionInstallPlanMissing, v1alpha1.ReferencedInstallPlanNotFound, "")
 	}
-	setOneOf(sub, condition, v1alpha1.SubscriptionInstallPlanPending, v1alpha1.SubscriptionInstallPlanFailed, v1alpha1.SubscriptionInstallPlanMissing)
+	ns.setOneOf(sub, condition,
+		v1alpha1.SubscriptionInstallPlanPending, v1alpha1.SubscriptionInstallPlanFailed, v1alpha1.SubscriptionInstallPlanMissing)
 }
 
 func conditionOf(plan *v1alpha1.InstallPlan) v1alpha1.SubscriptionCondition {
@@ -92,14 +84,17 @@ func conditionOf(plan *v1alpha1.InstallPlan) v1alpha1.SubscriptionCondition {
 }
 
 // setOneOf sets condition, if it has a type, and removes the rest of its group.
-func setOneOf(sub *v1alpha1.Subscription, condition v1alpha1.SubscriptionCondition, group ...v1alpha1.SubscriptionConditionType) {
-	sub.Status.RemoveConditions(slices.DeleteFunc(group, func(t v1alpha1.SubscriptionConditionType) bool { return t == condition.Type })...)
+func (ns *namespace) setOneOf(
+	sub *v1alpha1.Subscription, condition v1alpha1.SubscriptionCondition, group ...v1alpha1.SubscriptionConditionType,
+) {
+	others := lists.Filter(group, func(t v1alpha1.SubscriptionConditionType) bool { return t != condition.Type })
+	sub.Status.RemoveConditions(others...)
 	if condition.Type == "" {
 		return
 	}
 	known := sub.Status.GetCondition(condition.Type)
 	if condition.LastTransitionTime = known.LastTransitionTime; known.Status != condition.Status {
-		condition.LastTransitionTime = new(metav1.Now())
+		condition.LastTransitionTime = new(metav1.NewTime(ns.now))
 	}
 	sub.Status.SetCondition(condition)
 }
@@ -113,34 +108,37 @@ func (ns *namespace) reportCatalogs(sub *v1alpha1.Subscription) {
 	var healths []v1alpha1.SubscriptionCatalogHealth
 	var unhealthy []string
 	for _, catalog := range ns.catalogs {
-		health := ns.healthOf(catalog, sub.Status.CatalogHealth)
+		health := ns.healthOf(catalog, sub)
 		if healths = append(healths, health); !health.Healthy {
 			unhealthy = append(unhealthy, client.ObjectKeyFromObject(catalog.Source).String())
 		}
 	}
 	sub.Status.CatalogHealth = healths
 
-	condition := v1alpha1.SubscriptionCondition{Type: v1alpha1.SubscriptionCatalogSourcesUnhealthy, Status: corev1.ConditionTrue, Reason: v1alpha1.UnhealthyCatalogSourceFound}
+	condition := holding(v1alpha1.SubscriptionCatalogSourcesUnhealthy, v1alpha1.UnhealthyCatalogSourceFound, "")
 	switch {
 	case len(healths) == 0:
 		condition.Reason, condition.Message = v1alpha1.NoCatalogSourcesFound, "the namespace can see no catalog"
-	case ns.catalog(sourceOf(sub)) == nil:
+	case catalogNamed(ns.catalogs, sourceOf(sub)) == nil:
 		condition.Message = fmt.Sprintf("targeted catalogsource %s missing", sourceOf(sub))
 	case len(unhealthy) > 0:
 		condition.Message = "unhealthy catalogsources: " + strings.Join(unhealthy, ", ")
 	default:
-		condition.Status, condition.Reason, condition.Message = corev1.ConditionFalse, v1alpha1.AllCatalogSourcesHealthy, "all available catalogsources are healthy"
+		condition.Status, condition.Reason = corev1.ConditionFalse, v1alpha1.AllCatalogSourcesHealthy
+		condition.Message = "all available catalogsources are healthy"
 	}
-	setOneOf(sub, condition)
+	ns.setOneOf(sub, condition)
 }
 
 // healthOf keeps the known verdict, with its time, while it holds or the catalog has only just gone.
-func (ns *namespace) healthOf(catalog catalogcache.Catalog, known []v1alpha1.SubscriptionCatalogHealth) v1alpha1.SubscriptionCatalogHealth {
+func (ns *namespace) healthOf(catalog catalogcache.Catalog, sub *v1alpha1.Subscription) v1alpha1.SubscriptionCatalogHealth {
 	reason := catalog.Source.Status.Reason
 	isBroken := reason == v1alpha1.CatalogSourceSpecInvalidError || reason == v1alpha1.CatalogSourceConfigMapError
-	isAway := catalog.Err != nil && ns.patienceLeft(catalog) <= 0
-	health := v1alpha1.SubscriptionCatalogHealth{CatalogSourceRef: kube.ReferenceTo(catalog.Source), Healthy: !isBroken && !isAway, LastUpdated: new(metav1.NewTime(ns.now))}
-	for _, was := range known {
+	isAway := catalog.Err != nil && ns.graceLeft(catalog) <= 0
+	health := v1alpha1.SubscriptionCatalogHealth{
+		CatalogSourceRef: kube.ReferenceTo(catalog.Source), Healthy: !isBroken && !isAway, LastUpdated: new(metav1.NewTime(ns.now)),
+	}
+	for _, was := range sub.Status.CatalogHealth {
 		isSame := was.CatalogSourceRef != nil && was.CatalogSourceRef.UID == catalog.Source.UID
 		if isSame && (was.Healthy == health.Healthy || !was.Healthy && catalog.Err != nil) {
 			return was
@@ -151,7 +149,7 @@ func (ns *namespace) healthOf(catalog catalogcache.Catalog, known []v1alpha1.Sub
 
 // reportDeprecations passes on what sub's catalog says of its package, channel and installed bundle.
 func (ns *namespace) reportDeprecations(sub *v1alpha1.Subscription) {
-	catalog := ns.catalog(sourceOf(sub))
+	catalog := catalogNamed(ns.catalogs, sourceOf(sub))
 	if catalog == nil || catalog.Content == nil {
 		return
 	}
@@ -159,14 +157,15 @@ func (ns *namespace) reportDeprecations(sub *v1alpha1.Subscription) {
 	report := func(conditionType v1alpha1.SubscriptionConditionType, message string) {
 		var condition v1alpha1.SubscriptionCondition
 		if message != "" {
-			condition = v1alpha1.SubscriptionCondition{Type: conditionType, Status: corev1.ConditionTrue, Message: message}
+			condition = holding(conditionType, "", message)
 			messages = append(messages, message)
 		}
-		setOneOf(sub, condition, conditionType)
+		ns.setOneOf(sub, condition, conditionType)
 	}
 	pkg := catalog.Content.Packages[sub.Spec.Package]
-	channel := lists.Find(pkg.GetChannels(), func(c *registryapi.Channel) bool { return c.Name == sub.Spec.Channel })
-	bundle := lists.Find(catalog.Content.Bundles[sub.Spec.Package], func(b *registryapi.Bundle) bool { return b.CsvName == sub.Status.InstalledCSV })
+	followed, bundles := cmp.Or(sub.Spec.Channel, pkg.GetDefaultChannelName()), catalog.Content.Bundles[sub.Spec.Package]
+	channel := lists.Find(pkg.GetChannels(), func(c *registryapi.Channel) bool { return c.Name == followed })
+	bundle := lists.Find(bundles, func(b *registryapi.Bundle) bool { return b.CsvName == sub.Status.InstalledCSV })
 
 	report(v1alpha1.SubscriptionPackageDeprecated, notice("olm.package", pkg.GetName(), pkg.GetDeprecation()))
 	report(v1alpha1.SubscriptionChannelDeprecated, notice("olm.channel", channel.GetName(), channel.GetDeprecation()))
