@@ -2,6 +2,7 @@ package steps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,6 @@ import (
 	"github.com/olmconform/olmconform/fixtures"
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 	"github.com/olmconform/olmconform/internal/olm/content"
-	"github.com/olmconform/olmconform/internal/olm/vet"
 	"github.com/olmconform/olmconform/internal/world"
 	"github.com/olmconform/olmconform/internal/world/observe"
 	"github.com/olmconform/olmconform/internal/world/stage"
@@ -22,6 +22,8 @@ import (
 
 // onDisk is where the content of a catalog made by these sentences is kept.
 const onDisk = "disk"
+
+const openShiftTemplate = "the cluster acts as OpenShift"
 
 var diskSentences = topic{"Your own bundles", []sentence{
 	{"a catalog[ {name}] offering[ only {bundle} of] what is in {names}",
@@ -32,11 +34,17 @@ var diskSentences = topic{"Your own bundles", []sentence{
 			"The scenario must be `@exclusive`, since the bundles keep their real names.", (*scene).offerFromDisk},
 	{"the catalog[ {name}] moves on to[ only {bundle} of] what is in {names}", `the catalog moves on to what is in "bundles"`,
 		"Replaces all that such a catalog offers.", (*scene).moveOnFromDisk},
-	{"[the bundle {name} of ]what is in {name} is valid", `the bundle "lantern.v1.0.0" of what is in "bundles" is valid`,
-		"The packages and channels, or the bundle with that CSV, by the rules of `olmconform check`.", (*scene).valid},
-	{"{bundle} and its dependencies are installed", `"lantern" 1.0.0 and its dependencies are installed`,
-		"For a bundle from disk. Waits as long as its size warrants, and gives up early if the target refuses it.",
-		(*scene).fullyInstalled},
+	{openShiftTemplate, openShiftTemplate,
+		"From now on serving certificates are issued, and OpenShift's APIs have stand-ins. The scenario must be `@exclusive`.",
+		(*scene).actAsOpenShift},
+	{"{bundle} and its dependencies are installed[, (if they still can be)]", `"lantern" 1.0.0 and its dependencies are installed`,
+		"For a bundle from disk. Waits as long as its size warrants, and gives up early if the target refuses it. " +
+			"With `if they still can be`, a failure skips the scenario.", (*scene).fullyInstalled},
+	{"the examples of {bundle} are created", `the examples of "lantern" 1.0.0 are created`,
+		"Those of the CSV's `alm-examples` that its CRDs admit, in the place of any earlier ones.", (*scene).createExamples},
+	{"the examples have survived", "the examples have survived",
+		"They are the objects that were created. In the sandbox they also have every field that they were given.",
+		(*scene).examplesSurvive},
 	{"{bundle} has rolled out, with the resources that it asks for",
 		`"lantern" 1.0.0 has rolled out, with the resources that it asks for`,
 		"Every Deployment of the CSV. The CSV is Succeeded, and has not failed since the last When step.", (*scene).rolledOut},
@@ -108,10 +116,10 @@ func (s *scene) moveOnFromDisk(ctx context.Context, name string, only bundleRef,
 
 func (s *scene) publishFromDisk(ctx context.Context, c *catalogFixture, only bundleRef, paths names) error {
 	library, err := sourcesIn(ctx).library(s.disk.featureFile, paths, only)
-	if err == nil && s.disk.stage == nil {
-		s.disk.stage, err = stage.New(ctx, s.World)
-	}
 	if err != nil {
+		return err
+	}
+	if err := s.setStage(ctx); err != nil {
 		return err
 	}
 	var offer *content.Offer
@@ -151,34 +159,46 @@ func outlineOf(b *content.Bundle, p *catalog.Package) *draft {
 	return &draft{Bundle: outline}
 }
 
-func (s *scene) valid(ctx context.Context, name, path string) error {
-	source, err := sourcesIn(ctx).load(s.disk.featureFile, path)
-	if err != nil {
-		return err
+func (s *scene) setStage(ctx context.Context) (err error) {
+	if s.disk.stage == nil {
+		s.disk.stage, err = stage.New(ctx, s.World)
 	}
-	if name == "" {
-		s.Warnings = append(s.Warnings, source.Warnings...)
-		return source.Fault
-	}
-	i := slices.IndexFunc(source.Bundles, func(b *content.Bundle) bool { return Quote(b.Name) == Quote(name) })
-	if i < 0 {
-		return fmt.Errorf("%s has no bundle %q", path, name)
-	}
-	if b := source.Bundles[i]; b.Manifests == nil {
-		return stage.NotCheckable("%s", b.Missing)
-	}
-	found := vet.Bundle(source.Bundles[i])
-	s.Warnings = append(s.Warnings, found.Warnings...)
-	return found.Err()
+	return err
 }
 
-func (s *scene) fullyInstalled(ctx context.Context, ref bundleRef) error {
+func (s *scene) actAsOpenShift(ctx context.Context) error {
+	if err := s.setStage(ctx); err != nil {
+		return err
+	}
+	return s.disk.stage.ActAsOpenShift(ctx)
+}
+
+func (s *scene) fullyInstalled(ctx context.Context, ref bundleRef, ifPossible string) error {
 	b, err := s.disk.bundle(ref)
 	if err != nil {
 		return err
 	}
 	defer s.MarkCause()
-	return s.disk.stage.AwaitInstalled(ctx, b)
+	err = s.disk.stage.AwaitInstalled(ctx, b)
+	if _, failed := errors.AsType[*world.Failure](err); failed && ifPossible != "" {
+		return stage.NotCheckable("the earlier version %s can no longer be installed: %v", b.Name, err)
+	}
+	return err
+}
+
+func (s *scene) createExamples(ctx context.Context, ref bundleRef) error {
+	b, err := s.disk.bundle(ref)
+	if err != nil {
+		return err
+	}
+	return s.disk.stage.CreateExamples(ctx, b)
+}
+
+func (s *scene) examplesSurvive() world.Probe {
+	if s.disk.stage == nil {
+		return func(context.Context) error { return errors.New("no earlier step created examples") }
+	}
+	return s.disk.stage.ExamplesSurvive
 }
 
 func (s *scene) nothingLeft(ctx context.Context, ref bundleRef) error {

@@ -77,7 +77,7 @@ func lintStep(step scenario.Step, exclusive bool) error {
 	case 0:
 		return unknownStep(step.Text)
 	case 1:
-		if step.DocString != "" {
+		if step.DocString != "" && !matching[0].takesYAML() {
 			return errors.New("this step takes no doc string")
 		}
 		return lintArguments(matching[0], step, exclusive)

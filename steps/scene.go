@@ -31,6 +31,8 @@ type scene struct {
 	// releases stops the opening of readiness gates, by Deployment.
 	releases map[string]func()
 	disk     disk
+	// docString is the current step's.
+	docString string
 	// fault is the latest that a step began.
 	fault *fault.Fault
 }

@@ -14,7 +14,15 @@ import (
 )
 
 // Sources are paths and images that were read before the run, by the names that steps give them.
-type Sources map[string]*content.Source
+type Sources struct {
+	content map[string]*content.Source
+	objects map[string][]content.Object
+}
+
+// NewSources returns sources to add to.
+func NewSources() Sources {
+	return Sources{content: map[string]*content.Source{}, objects: map[string][]content.Object{}}
+}
 
 type sourcesKey struct{}
 
@@ -32,13 +40,25 @@ func sourcesIn(ctx context.Context) Sources {
 func (all Sources) Name(sources ...*content.Source) string {
 	var list []string
 	for _, source := range sources {
-		name := Quote(source.Name)
-		for n := 2; all[name] != nil && all[name] != source; n++ {
-			name = Quote(fmt.Sprintf("%s (%d)", source.Name, n))
-		}
-		all[name], list = source, append(list, name)
+		name := freeName(source.Name, func(name string) bool { return all.content[name] == nil || all.content[name] == source })
+		all.content[name], list = source, append(list, name)
 	}
 	return strings.Join(list, " and ")
+}
+
+// NameFile adds a file's objects, and returns the name by which a step names them.
+func (all Sources) NameFile(file string, objects []content.Object) string {
+	name := freeName(file, func(name string) bool { return all.objects[name] == nil })
+	all.objects[name] = objects
+	return name
+}
+
+func freeName(text string, isFree func(string) bool) string {
+	name := Quote(text)
+	for n := 2; !isFree(name); n++ {
+		name = Quote(fmt.Sprintf("%s (%d)", text, n))
+	}
+	return name
 }
 
 // Quote makes any text a {name} of a step, replacing what would end the name or the line.
@@ -51,14 +71,18 @@ func Quote(text string) string {
 	}, text) + `"`
 }
 
+func relativeTo(featureFile, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(featureFile), path)
+}
+
 func (all Sources) load(featureFile, path string) (*content.Source, error) {
-	if source := all[Quote(path)]; source != nil {
+	if source := all.content[Quote(path)]; source != nil {
 		return source, nil
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(featureFile), path)
-	}
-	return content.LoadPath(path)
+	return content.LoadPath(relativeTo(featureFile, path))
 }
 
 // library refuses a source that has a fault. If the whole library is to be offered, and not only one
@@ -102,8 +126,16 @@ func (b bundleRef) in(library content.Library) *content.Bundle {
 // lintDiskStep reads what a step offers from disk, so that a mistake there costs no cluster.
 func lintDiskStep(s scenario.Scenario, step scenario.Step) error {
 	matching := matchingDefinitions(step.Text)
-	if s.Line == 0 || len(matching) != 1 || !strings.HasSuffix(matching[0].template, " of] what is in {names}") {
+	if s.Line == 0 || len(matching) != 1 {
 		return nil // What a generated scenario names has been read already.
+	}
+	switch template := matching[0].template; {
+	case matching[0].takesYAML():
+		return lintYAML(s, step, matching[0])
+	case template == openShiftTemplate && !s.Has(scenario.Exclusive):
+		return errors.New("a scenario that acts out OpenShift needs the tag " + scenario.Exclusive)
+	case !strings.HasSuffix(template, " of] what is in {names}"):
+		return nil
 	}
 	if !s.Has(scenario.Exclusive) {
 		return errors.New("a scenario that loads bundles from disk needs the tag " + scenario.Exclusive)

@@ -1,7 +1,6 @@
 package steps_test
 
 import (
-	"io"
 	"slices"
 	"testing"
 
@@ -18,12 +17,17 @@ func TestVocabularyIsSmallAndAllUsed(t *testing.T) {
 	const samples = "../internal/commands/check/testdata/"
 	shipped, err := scenario.LoadFS(features.Files, "features")
 	require.NoError(t, err)
-	loaded, err := check.Load(t.Context(), check.Options{Subjects: []string{samples + "lantern"}, Progress: io.Discard})
+	loaded, err := check.Load(t.Context(), check.Options{
+		Subjects: []string{samples + "lantern"}, Platform: check.OpenShift, Prerequisites: []string{samples + "settings.yaml"},
+	})
+	require.NoError(t, err)
+	// The manual's example of an author's own feature.
+	own, err := scenario.LoadPaths([]string{samples + "upgrade.feature"})
 	require.NoError(t, err)
 
 	unused := steps.Templates()
 	assert.LessOrEqual(t, len(unused), 130)
-	for _, s := range slices.Concat(shipped, loaded.Scenarios()) {
+	for _, s := range slices.Concat(shipped, own, loaded.Plan().Scenarios) {
 		for _, step := range s.Steps {
 			used := steps.TemplatesMatching(step.Text)
 			unused = slices.DeleteFunc(unused, func(template string) bool { return slices.Contains(used, template) })

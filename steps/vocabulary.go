@@ -25,7 +25,8 @@ func topics() []topic {
 	return []topic{
 		catalogSentences, catalogStatusSentences, subscriptionSentences, planSentences, csvSentences, podSentences,
 		crdSentences, groupSentences, accessSentences, webhookSentences, operatorSentences, packageSentences,
-		objectSentences, metadataSentences, fieldSentences, userSentences, unreadableSentences, diskSentences, faultSentences,
+		objectSentences, metadataSentences, fieldSentences, userSentences, unreadableSentences,
+		diskSentences, validitySentences, yamlSentences, faultSentences,
 	}
 }
 
@@ -118,6 +119,10 @@ func (d definition) run(ctx context.Context, s *scene, step *godog.Step) error {
 	values, captured, err := d.arguments(step.Text, rowsOf(step))
 	if err != nil {
 		return err
+	}
+	s.docString = ""
+	if step.Argument != nil && step.Argument.DocString != nil {
+		s.docString = step.Argument.DocString.Content
 	}
 	handler, receiver := reflect.ValueOf(d.handler), []reflect.Value{reflect.ValueOf(s)}
 	if d.action {

@@ -12,6 +12,7 @@ import (
 	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/report/render"
 	"github.com/olmconform/olmconform/internal/run"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
 // conduct runs a session with progress on stderr, publishes its report, and returns the error that
@@ -29,12 +30,19 @@ func conduct(command *cobra.Command, session run.Session) error {
 		progress.total = 0 // It shows only at the end.
 	}
 	session.Options.Progress = progress
+	if screen := session.Screen; screen != nil {
+		session.Screen = func(ctx context.Context, selected []scenario.Scenario) []report.Scenario {
+			screened := screen(ctx, selected)
+			progress.total -= len(screened)
+			return screened
+		}
+	}
 
 	var writeErr error
 	session.Judged = func(ctx context.Context, bed *testbed.Bed, r *report.Report) {
 		progress.clear()
 		writeErr = publish(command, r, session.Options.ReportDir)
-		if session.Options.Keep && bed.Cluster.Kind() == cluster.Sandbox && r.Error == "" {
+		if session.Options.Keep && bed != nil && bed.Cluster.Kind() == cluster.Sandbox && r.Error == "" {
 			fmt.Fprintf(stderr, "The sandbox stays until Ctrl-C. Its kubeconfig is %s\n", bed.Cluster.Kubeconfig())
 			<-ctx.Done()
 		}

@@ -61,6 +61,8 @@ func (r *Report) Inconclusive() string {
 	switch {
 	case len(needed) > 0:
 		return plain.Count(len(needed), "required scenario") + " could not be judged"
+	case r.Subject != "" && r.notInstalled() != nil:
+		return plain.Line(strings.Join(r.notInstalled(), ", ")) + " could not be installed"
 	case len(skipped) == len(r.Scenarios) && r.Shard == nil:
 		return "no scenario could be judged"
 	}

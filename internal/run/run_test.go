@@ -82,7 +82,7 @@ func TestAnIntermittentFailureIsKnownHoweverItEnds(t *testing.T) {
 
 func TestASeedRepeatsItsOrder(t *testing.T) {
 	order := func(seed *int64) (ids []string) {
-		for _, job := range (Session{Scenarios: []scenario.Scenario{{ID: "a"}, {ID: "b"}, {ID: "c"}}, Repeat: 4, Seed: seed}).jobs() {
+		for _, job := range (Session{Scenarios: []scenario.Scenario{{ID: "a"}, {ID: "b"}, {ID: "c"}}, Repeat: 4, Seed: seed}).jobs(nil) {
 			ids = append(ids, job.Scenario.ID)
 		}
 		return ids

@@ -59,7 +59,9 @@ type Session struct {
 	CrashStride, CrashFrom int
 	// Rerun, if set, gives the command that runs one scenario alone.
 	Rerun func(scenario.Scenario) string
-	// Judged, if set, is given the report before anything is cleaned up, which may be slow or fail.
+	// Screen, if set, returns the results of those scenarios that need no cluster. If that is all of them, none is started.
+	Screen func(context.Context, []scenario.Scenario) []report.Scenario
+	// Judged, if set, is given the report before anything is cleaned up, which may be slow or fail. The bed may be nil.
 	Judged func(context.Context, *testbed.Bed, *report.Report)
 
 	shard *report.Shard
@@ -75,6 +77,15 @@ func (s Session) Run(ctx context.Context) (r *report.Report, err error) {
 	s.Options.Concurrency = cmp.Or(s.Options.Concurrency, concurrency)
 	s.Options.TimeScale = cmp.Or(s.Options.TimeScale, timeScale)
 	s.Repeat = max(s.Repeat, 1)
+
+	var screened []report.Scenario
+	if s.Screen != nil {
+		screened = s.Screen(ctx, s.Scenarios)
+	}
+	jobs := s.jobs(screened)
+	if len(jobs) == 0 && screened != nil || ctx.Err() != nil {
+		return s.finishWithoutCluster(ctx, started, screened)
+	}
 
 	bed, err := testbed.Start(ctx, s.Bed)
 	if err != nil {
@@ -92,23 +103,17 @@ func (s Session) Run(ctx context.Context) (r *report.Report, err error) {
 		// A sweep's runs are not the suite's scenarios, so they say nothing of profiles.
 		s.Scope.Specification = false
 		results, err = s.sweep(ctx, bed)
-	} else if results, err = Run(ctx, bed, s.jobs(), s.Options); results != nil {
-		results = s.results(results)
+	} else if results, err = Run(ctx, bed, jobs, s.Options); results != nil {
+		results = s.results(append(results, screened...))
 	}
 	if results == nil {
 		return nil, err
 	}
 
 	applyKnownFailures(results, bed.Target.KnownFailures)
-	r = &report.Report{
-		SuiteVersion: version.String(), Started: started.UTC().Truncate(time.Second), Seconds: seconds(time.Since(started)),
-		Target:  report.Target{Name: bed.Target.Name, Version: cmp.Or(bed.Target.Version, bed.TargetVersion)},
-		Cluster: report.Cluster{Kind: string(bed.Cluster.Kind()), KubernetesVersion: kubernetes},
-		Settings: report.Settings{
-			Concurrency: s.Options.Concurrency, TimeScale: s.Options.TimeScale, Repeat: s.Repeat, Seed: s.Seed, Filter: s.Filter,
-		},
-		Subject: s.Subject, Shard: s.shard, Scenarios: results,
-	}
+	r = s.newReport(started, results)
+	r.Target = report.Target{Name: bed.Target.Name, Version: cmp.Or(bed.Target.Version, bed.TargetVersion)}
+	r.Cluster = report.Cluster{Kind: string(bed.Cluster.Kind()), KubernetesVersion: kubernetes}
 	if err != nil {
 		r.Error, _, _ = strings.Cut(err.Error(), "\n") // A log may follow.
 	}
@@ -117,6 +122,29 @@ func (s Session) Run(ctx context.Context) (r *report.Report, err error) {
 		s.Judged(ctx, bed, r)
 	}
 	return r, err
+}
+
+func (s Session) newReport(started time.Time, results []report.Scenario) *report.Report {
+	return &report.Report{
+		SuiteVersion: version.String(), Started: started.UTC().Truncate(time.Second), Seconds: seconds(time.Since(started)),
+		Settings: report.Settings{
+			Concurrency: s.Options.Concurrency, TimeScale: s.Options.TimeScale, Repeat: s.Repeat, Seed: s.Seed, Filter: s.Filter,
+		},
+		Subject: s.Subject, Shard: s.shard, Scenarios: results,
+	}
+}
+
+func (s Session) finishWithoutCluster(ctx context.Context, started time.Time, screened []report.Scenario) (*report.Report, error) {
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	r := s.newReport(started, s.results(screened))
+	r.Target, r.Cluster = report.Target{Name: s.Bed.Target.Name}, report.Cluster{Kind: "none"}
+	r.Judge(s.Scope)
+	if s.Judged != nil {
+		s.Judged(ctx, nil, r)
+	}
+	return r, nil
 }
 
 // cleanUp has the scenarios' objects go first, while the target is there to remove its finalizers.
@@ -142,10 +170,16 @@ func serverVersion(bed *testbed.Bed) (string, error) {
 	return info.GitVersion, nil
 }
 
-func (s Session) jobs() []Job {
+func (s Session) jobs(screened []report.Scenario) []Job {
+	settled := map[string]bool{}
+	for _, result := range screened {
+		settled[result.ID] = true
+	}
 	var jobs []Job
 	for _, one := range slices.Repeat(s.Scenarios, s.Repeat) {
-		jobs = append(jobs, Job{Scenario: one})
+		if !settled[one.ID] {
+			jobs = append(jobs, Job{Scenario: one})
+		}
 	}
 	if s.Seed != nil {
 		rand.New(rand.NewPCG(uint64(*s.Seed), 0)).Shuffle(len(jobs), func(i, j int) { jobs[i], jobs[j] = jobs[j], jobs[i] })

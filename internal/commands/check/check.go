@@ -12,10 +12,17 @@ import (
 
 	"github.com/olmconform/olmconform/internal/olm/content"
 	"github.com/olmconform/olmconform/internal/report/plain"
+	"github.com/olmconform/olmconform/internal/spec/scenario"
 	"github.com/olmconform/olmconform/steps"
 )
 
 const parallelPulls = 8
+
+// The platforms that a cluster can act as.
+const (
+	Kubernetes = "kubernetes"
+	OpenShift  = "openshift"
+)
 
 // Options say what to check.
 type Options struct {
@@ -25,7 +32,11 @@ type Options struct {
 	Catalogs []string
 	// Packages, if any, narrows the subjects to these packages.
 	Packages []string
-	// Pull allows pulling the bundle images that catalogs name.
+	// Prerequisites are files of objects to create before each install.
+	Prerequisites []string
+	// Platform is Kubernetes, OpenShift, or empty for the former.
+	Platform string
+	// Pull allows pulling the bundle images that catalogs and templates name.
 	Pull     bool
 	Progress io.Writer
 }
@@ -35,6 +46,8 @@ type Check struct {
 	subjects []*subject
 	// Sources has all that was read, by the names that the scenarios use.
 	Sources steps.Sources
+	// preamble starts every scenario that needs a cluster.
+	preamble []scenario.Step
 }
 
 // subject is one source under judgement.
@@ -48,10 +61,14 @@ type subject struct {
 
 // Load reads everything that the check needs. An error is a mistake in the input.
 func Load(ctx context.Context, options Options) (*Check, error) {
-	c := &Check{Sources: steps.Sources{}}
+	c := &Check{Sources: steps.NewSources()}
+	if err := c.prepare(options); err != nil {
+		return nil, err
+	}
+	pull := puller(ctx, options)
 	var catalogs content.Library
 	for _, name := range options.Catalogs {
-		source, err := content.Load(ctx, name)
+		source, err := content.Load(ctx, name, pull)
 		if err != nil {
 			return nil, fmt.Errorf("--catalog %w", err)
 		}
@@ -65,10 +82,11 @@ func Load(ctx context.Context, options Options) (*Check, error) {
 		if slices.Index(options.Subjects, name) < i {
 			continue
 		}
-		source, err := content.Load(ctx, name)
+		source, err := content.Load(ctx, name, pull)
 		if err != nil {
 			return nil, err
 		}
+		source.Follow(catalogs)
 		s := newSubject(source, catalogs, options.Packages)
 		unknown = slices.DeleteFunc(unknown, func(name string) bool { return s.Fault != nil || slices.Contains(s.packages, name) })
 		if s.Fault == nil {
@@ -82,6 +100,39 @@ func Load(ctx context.Context, options Options) (*Check, error) {
 	return c, ctx.Err()
 }
 
+func (c *Check) prepare(options Options) error {
+	switch options.Platform {
+	case "", Kubernetes:
+	case OpenShift:
+		c.preamble = append(c.preamble, given("the cluster acts as OpenShift"))
+	default:
+		return fmt.Errorf("--platform is %s or %s, not %q", Kubernetes, OpenShift, options.Platform)
+	}
+	for _, file := range options.Prerequisites {
+		objects, err := content.ReadObjects(file)
+		if err != nil {
+			return fmt.Errorf("--apply %w", err)
+		}
+		c.preamble = append(c.preamble, given("the YAML from %s is applied", c.Sources.NameFile(file, objects)))
+	}
+	return nil
+}
+
+// puller pulls each image once, since an operator's templates mostly name the same ones.
+func puller(ctx context.Context, options Options) content.Puller {
+	if !options.Pull {
+		return nil
+	}
+	pulled := map[string]*content.Bundle{}
+	return func(image string) *content.Bundle {
+		if _, tried := pulled[image]; !tried {
+			fmt.Fprintln(options.Progress, "Pulling", plain.Line(image))
+			pulled[image] = content.PullBundle(ctx, image)
+		}
+		return pulled[image]
+	}
+}
+
 func newSubject(source *content.Source, catalogs content.Library, only []string) *subject {
 	s := &subject{Source: source, library: slices.Concat(content.Library{source}, catalogs)}
 	for _, b := range source.Bundles {
@@ -92,27 +143,13 @@ func newSubject(source *content.Source, catalogs content.Library, only []string)
 	return s
 }
 
-// versions returns a package's bundles, oldest first, with those that only the catalogs have.
-func (s *subject) versions(packageName string) []*content.Bundle {
-	var all []*content.Bundle
-	for _, source := range s.library {
-		for _, b := range source.BundlesOf(packageName) {
-			if !slices.ContainsFunc(all, func(other *content.Bundle) bool { return other.Name == b.Name }) {
-				all = append(all, b)
-			}
-		}
-	}
-	slices.SortStableFunc(all, func(a, b *content.Bundle) int { return a.Version.Compare(b.Version) })
-	return all
-}
-
 // complete finds the content of the bundles that the subject's scenarios may install: in the
 // catalogs, or else, if that is allowed, in their images.
 func (s *subject) complete(ctx context.Context, options Options) {
 	var needed []*content.Bundle
 	for _, name := range s.packages {
 		own := slices.Clone(s.BundlesOf(name))
-		for _, e := range edgesOf(s.Catalog.Packages[name], s.versions(name)) {
+		for _, e := range edgesOf(s.Catalog.Packages[name], s.library.Versions(name)) {
 			own = append(own, e.from)
 		}
 		needed = append(needed, own...)
@@ -128,7 +165,7 @@ func (s *subject) complete(ctx context.Context, options Options) {
 			continue
 		}
 		seen[b] = true
-		if s.borrow(b) || !options.Pull {
+		if s.borrow(b) || !options.Pull || b.Image == "" {
 			continue
 		}
 		fmt.Fprintln(options.Progress, "Pulling", plain.Line(b.Image))
@@ -144,7 +181,7 @@ func (s *subject) borrow(b *content.Bundle) bool {
 			break
 		}
 		if twin := source.Bundle(b.Package, b.Name); twin != nil && twin != b {
-			b.Manifests = twin.Manifests
+			b.Borrow(twin)
 		}
 	}
 	return b.Manifests != nil

@@ -4,55 +4,65 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 	"github.com/olmconform/olmconform/internal/olm/content"
+	"github.com/olmconform/olmconform/internal/olm/vet"
+	"github.com/olmconform/olmconform/internal/report"
 	"github.com/olmconform/olmconform/internal/report/plain"
 	"github.com/olmconform/olmconform/internal/spec/scenario"
-	"github.com/olmconform/olmconform/internal/world"
-	"github.com/olmconform/olmconform/steps"
 )
 
-var notInID = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
+// Plan is the scenarios of a check. Those that need a cluster are exclusive, since real bundles share their CRDs with all of it.
+type Plan struct {
+	Scenarios []scenario.Scenario
+	// needs has, by a scenario's id, the ids of the validations whose failure makes it pointless.
+	needs map[string][]string
+	// obstacles says, by a scenario's id, why it is known beforehand to be not checkable.
+	obstacles map[string]string
+}
 
-// Scenarios returns the scenarios of every subject. Those that install are exclusive, since real
-// bundles share their CRDs with the whole cluster.
-func (c *Check) Scenarios() []scenario.Scenario {
-	p := planner{sources: c.Sources, taken: map[string]bool{}}
+// Plan returns the scenarios of every subject. The same input gives the same ids.
+func (c *Check) Plan() *Plan {
+	p := planner{Check: c, plan: &Plan{needs: map[string][]string{}, obstacles: map[string]string{}}, taken: map[string]bool{}}
 	for _, p.subject = range c.subjects {
-		p.prefix = ""
+		p.prefix, p.validations = "", map[*content.Bundle]string{}
 		if len(c.subjects) > 1 {
 			p.prefix = p.unused(idPart(shortName(p.Name))) + "/"
 		}
-		p.add("valid", "catalog", "The packages and channels are valid", then("what is in %s is valid", p.paths(1)))
+		graph := p.add(draft{report.TagValid, "catalog", "The packages and channels are valid", true}, p.validCatalog())
 		for _, name := range p.packages {
-			p.addPackage(name)
+			p.addPackage(name, graph)
 		}
 	}
-	return p.scenarios
+	return p.plan
 }
 
 // planner writes the scenarios of one subject after another.
 type planner struct {
+	*Check
 	*subject
-	sources steps.Sources
+	plan *Plan
 	// prefix keeps the ids of several subjects apart.
-	prefix    string
-	taken     map[string]bool
-	scenarios []scenario.Scenario
+	prefix string
+	taken  map[string]bool
+	// validations has the id of each bundle's validation, and gates those that the current package depends on as a whole.
+	validations map[*content.Bundle]string
+	gates       []string
 }
 
-func step(stage scenario.Stage) func(string, ...any) scenario.Step {
-	return func(format string, args ...any) scenario.Step {
-		return scenario.Step{Stage: stage, Text: fmt.Sprintf(format, args...)}
-	}
+// draft is a scenario without its steps.
+type draft struct {
+	tag, about, name string
+	latest           bool
 }
 
-var given, when, then = step(scenario.Setup), step(scenario.Action), step(scenario.Outcome)
+var notInID = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
 
 func idPart(text string) string { return strings.Trim(notInID.ReplaceAllString(text, "-"), "-") }
 
@@ -72,21 +82,41 @@ func (p *planner) unused(stem string) string {
 	return id
 }
 
-func (p *planner) add(kind, about, name string, script ...scenario.Step) {
-	id := p.unused(p.prefix + kind + "/" + idPart(about))
-	tags := []string{"@" + kind}
-	if kind != "valid" {
-		tags = append(tags, scenario.Exclusive)
+// add adds a scenario that needs no cluster, and returns its id.
+func (p *planner) add(d draft, script ...scenario.Step) string {
+	id := p.unused(p.prefix + strings.TrimPrefix(d.tag, "@") + "/" + idPart(d.about))
+	tags := []string{d.tag}
+	if d.latest {
+		tags = append(tags, report.TagLatest)
 	}
-	p.scenarios = append(p.scenarios, scenario.Scenario{
-		ID: id, Name: plain.Line(name), Tags: tags, Area: p.Name, File: p.Name, Steps: script,
+	p.plan.Scenarios = append(p.plan.Scenarios, scenario.Scenario{
+		ID: id, Name: plain.Line(d.name), Tags: tags, Area: p.Name, File: p.Name, Steps: script,
 	})
+	return id
 }
 
-func (p *planner) addPackage(name string) {
+// addTrial adds a scenario that ends with a bundle on a cluster, and returns its id.
+func (p *planner) addTrial(d draft, b *content.Bundle, script ...scenario.Step) string {
+	id := p.add(d, slices.Concat(p.preamble, script)...)
+	added := &p.plan.Scenarios[len(p.plan.Scenarios)-1]
+	added.Tags = append(added.Tags, scenario.Exclusive)
+	p.plan.needs[id] = append(slices.Clip(p.gates), p.validations[b])
+	return id
+}
+
+func (p *planner) isLatest(b *content.Bundle) bool { return p.AgeOf(b) == content.Latest }
+
+func (p *planner) addPackage(name, graph string) {
+	p.gates = []string{graph}
 	for _, b := range p.BundlesOf(name) {
-		valid := then("the bundle %s of what is in %s is valid", steps.Quote(b.Name), p.paths(1))
-		p.add("valid", b.Name, b.Name+" is valid", valid)
+		p.validations[b] = p.add(draft{report.TagValid, b.Name, b.Name + " is valid", p.isLatest(b)}, p.validBundle(b))
+		if p.isLatest(b) {
+			p.gates = append(p.gates, p.validations[b])
+		}
+		// A bad example keeps nothing from being installed, so it is judged apart.
+		if p.isLatest(b) && obstacle(b) == "" && vet.HasExamples(b) {
+			p.add(draft{report.TagValid, b.Name + "-examples", "The examples of " + b.Name + " fit its CRDs", true}, p.validExamples(b))
+		}
 	}
 	if p.Fault != nil {
 		return
@@ -94,114 +124,91 @@ func (p *planner) addPackage(name string) {
 	pkg := p.Catalog.Packages[name]
 	var heads []*content.Bundle
 	for _, channel := range catalog.Sorted(pkg.Channels) {
-		if head := p.Bundle(name, channel.Head); canInstall(head) && !slices.Contains(heads, head) {
+		if head := p.Bundle(name, channel.Head); !slices.Contains(heads, head) {
 			heads = append(heads, head)
 			p.addHead(head)
 		}
 	}
-	var edges []edge
-	for _, e := range edgesOf(pkg, p.versions(name)) {
-		switch {
-		case canInstall(e.from) && canInstall(e.to):
-			edges = append(edges, e)
-		case canInstall(e.to) && p.Bundle(name, e.from.Name) == nil:
-			// No other scenario says why this upgrade, from a version in a catalog, is left out.
-			p.addUpgrade(walk{e}, p.offer(e.from))
-		}
-	}
-	for _, w := range walksOver(edges) {
-		p.addWalk(w)
-	}
+	p.addUpgrades(edgesOf(pkg, p.library.Versions(name)))
 }
 
-// canInstall is false for a bundle whose validation already says why it cannot be installed.
-func canInstall(b *content.Bundle) bool { return b.Installable() && len(b.InstallModes()) > 0 }
+// obstacle says why a bundle cannot be installed, or returns "".
+func obstacle(b *content.Bundle) string {
+	if b.Manifests == nil {
+		return b.Name + ": " + b.Missing
+	}
+	if obstacles := vet.Obstacles(b); len(obstacles) > 0 {
+		return b.Name + " cannot be installed: " + strings.Join(obstacles, "; ")
+	}
+	return ""
+}
 
 func (p *planner) addHead(b *content.Bundle) {
-	modes := b.InstallModes()
-	for _, mode := range modes {
-		p.add("install", b.Name+"-"+string(mode), fmt.Sprintf("%s installs in %s mode and is removed cleanly", b.Name, mode),
-			p.offer(b), group(mode),
-			when("a subscription to %s is created", steps.Quote(b.Package)),
-			then("%s and its dependencies are installed", ref(b)),
-			when("%s is uninstalled", ref(b)),
-			then("nothing that was made for %s is left", ref(b)))
+	if why := obstacle(b); why != "" {
+		// The validation says the same. But that today's release was not installed must count.
+		if p.isLatest(b) {
+			p.plan.obstacles[p.addTrial(draft{report.TagInstall, b.Name, b.Name + " installs", true}, b, p.offer(b))] = why
+		}
+		return
 	}
-	rolledOut := then("%s has rolled out, with the resources that it asks for", ref(b))
-	script := append(p.installed(b, modes[0]), rolledOut,
-		withTable(when("the subscription to %s is changed to:", steps.Quote(b.Package)), harmlessConfig...))
-	for _, deployment := range b.CSV.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
-		runs := then("the Deployment %s runs with these settings within 10 seconds:", steps.Quote(deployment.Name))
-		script = append(script, withTable(runs, harmlessConfig...))
+	for _, mode := range b.InstallModes() {
+		name := fmt.Sprintf("%s installs in %s mode and is removed cleanly", b.Name, mode)
+		p.addTrial(draft{report.TagInstall, b.Name + "-" + string(mode), name, p.isLatest(b)}, b, p.installAndRemove(b, mode)...)
 	}
-	script = append(script, rolledOut)
-	if len(b.Package) <= maxPackageInOperatorName {
-		script = append(script, then("the Operator %s shows %s as Succeeded", steps.Quote(b.Package+"."+world.Home), ref(b)))
-	}
-	p.add("guarantees", b.Name, b.Name+" keeps its resources, takes config without a stall, and has its status reported", script...)
+	name := b.Name + " keeps its resources, takes config without a stall, and has its status reported"
+	p.addTrial(draft{report.TagGuarantees, b.Name, name, p.isLatest(b)}, b, p.guarantees(b)...)
 }
 
-func (p *planner) addWalk(w walk) {
-	// With no mode in common, the upgrade is tried all the same, and fails as it would for a user.
-	script := p.installed(w[0].from, append(modesOf(w.bundles()...), modesOf(w[0].from)...)[0])
-	for _, e := range w {
-		script = append(script,
-			when("the catalog moves on to only %s of what is in %s", ref(e.to), p.paths(len(p.library))),
-			then("%s and its dependencies are installed", ref(e.to)))
+// addUpgrades keeps each upgrade that is bound to fail out of the walks, where it would hide those after it.
+func (p *planner) addUpgrades(edges []edge) {
+	edges = slices.DeleteFunc(edges, func(e edge) bool { return obstacle(e.to) != "" })
+	// closest has the last upgrade to each of today's releases, which is tried alone even if a walk also ends with it.
+	closest := map[*content.Bundle]edge{}
+	faulty := make([]bool, len(edges))
+	var vetting errgroup.Group
+	vetting.SetLimit(runtime.NumCPU())
+	for i, e := range edges {
+		if p.isLatest(e.to) {
+			closest[e.to] = e
+		}
+		if obstacle(e.from) == "" {
+			vetting.Go(func() error { faulty[i] = vet.Upgrade(e.from, e.to).Err() != nil; return nil })
+		}
 	}
-	p.addUpgrade(w, script...)
+	_ = vetting.Wait() // Nothing in it fails.
+
+	var sound []edge
+	for i, e := range edges {
+		alone := upgradeDraft(walk{e}, closest[e.to] == e)
+		switch why := obstacle(e.from); {
+		case why != "" && p.AgeOf(e.to) != content.Earlier:
+			p.plan.obstacles[p.addTrial(alone, e.to, p.offer(e.from))] = why
+		case why != "":
+		case faulty[i]:
+			p.add(alone, p.validUpgrade(e))
+		default:
+			sound = append(sound, e)
+		}
+	}
+	for _, w := range walksOver(sound) {
+		p.addWalk(w, len(w) == 1 && closest[w[0].to] == w[0])
+		for _, e := range w {
+			if len(w) > 1 && closest[e.to] == e {
+				p.addWalk(walk{e}, true)
+			}
+		}
+	}
 }
 
-func (p *planner) addUpgrade(w walk, script ...scenario.Step) {
+func (p *planner) addWalk(w walk, latest bool) {
+	p.addTrial(upgradeDraft(w, latest), w[len(w)-1].to, p.upgrade(w)...)
+}
+
+func upgradeDraft(w walk, latest bool) draft {
 	first, last := w[0].from, w[len(w)-1].to
 	name := fmt.Sprintf("%s upgrades to %s", first.Name, last.Name)
 	if len(w) > 1 {
 		name += fmt.Sprintf(" in %d steps", len(w))
 	}
-	p.add("upgrade", first.Name+"-to-"+last.Name, name, script...)
-}
-
-// maxPackageInOperatorName is what a label leaves beside a scenario's namespace. A longer name is cut short.
-const maxPackageInOperatorName = 45
-
-// harmlessConfig cannot disturb an operator.
-var harmlessConfig = [][]string{
-	{"env", "OLMCONFORM_CHECK=true"}, {"tolerations", "olmconform.io/check=true"},
-	{"volumes", "olmconform-check"}, {"volume mounts", "olmconform-check=/olmconform-check"},
-}
-
-var targetsOf = map[v1alpha1.InstallModeType]string{
-	v1alpha1.InstallModeTypeOwnNamespace:    world.Home,
-	v1alpha1.InstallModeTypeSingleNamespace: "target",
-	v1alpha1.InstallModeTypeMultiNamespace:  "target, second-target",
-	v1alpha1.InstallModeTypeAllNamespaces:   "all namespaces",
-}
-
-// group keeps a cluster's global catalogs from meeting a dependency, so that a result does not depend
-// on them and nothing is installed that the scenario has not claimed.
-func group(mode v1alpha1.InstallModeType) scenario.Step {
-	return withTable(given("the OperatorGroup is created with:"), []string{"targets", targetsOf[mode]},
-		[]string{"annotations", "olm.operatorframework.io/exclude-global-namespace-resolution=true"})
-}
-
-func withTable(step scenario.Step, rows ...[]string) scenario.Step {
-	step.Table = rows
-	return step
-}
-
-func ref(b *content.Bundle) string { return steps.Quote(b.Package) + " " + b.Version.String() }
-
-// paths names the first n sources of the subject's library.
-func (p *planner) paths(n int) string { return p.sources.Name(p.library[:n]...) }
-
-func (p *planner) offer(b *content.Bundle) scenario.Step {
-	return given("a catalog offering only %s of what is in %s", ref(b), p.paths(len(p.library)))
-}
-
-// installed are the steps that set an installation up.
-func (p *planner) installed(b *content.Bundle, mode v1alpha1.InstallModeType) []scenario.Step {
-	return []scenario.Step{
-		p.offer(b), group(mode),
-		given("a subscription to %s is created", steps.Quote(b.Package)), given("%s and its dependencies are installed", ref(b)),
-	}
+	return draft{report.TagUpgrade, first.Name + "-to-" + last.Name, name, latest}
 }

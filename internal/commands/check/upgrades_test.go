@@ -2,16 +2,14 @@ package check
 
 import (
 	"fmt"
-	"math/rand"
 	"slices"
 	"strings"
 	"testing"
-	"testing/quick"
 
 	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 	"github.com/olmconform/olmconform/internal/olm/content"
@@ -62,19 +60,16 @@ func TestWalks(t *testing.T) {
 }
 
 func TestWalksCoverEveryEdgeOnce(t *testing.T) {
-	holds := func(choices [8]uint8) bool {
-		entries := make([]catalog.ChannelEntry, len(choices))
-		for i, choice := range choices {
-			entries[i] = catalog.ChannelEntry{Replaces: fmt.Sprint(i), Skips: []string{fmt.Sprint(int(choice) % (i + 1))}}
-			if choice%3 == 0 {
+	rapid.Check(t, func(t *rapid.T) {
+		entries := make([]catalog.ChannelEntry, rapid.IntRange(1, 9).Draw(t, "versions"))
+		for i := range entries {
+			entries[i] = catalog.ChannelEntry{Replaces: fmt.Sprint(i), Skips: []string{fmt.Sprint(rapid.IntRange(0, i).Draw(t, "skip"))}}
+			if rapid.Bool().Draw(t, "range") {
 				entries[i].SkipRange = fmt.Sprintf("<%d.0.0", i+1)
 			}
 		}
 		edges := edgesOf(graph(entries...))
-		walked := slices.Concat(walksOver(edges)...)
-		return len(walked) == len(edges) && len(edges) >= len(choices)-1 && !slices.ContainsFunc(edges, func(want edge) bool {
-			return !slices.ContainsFunc(walked, func(got edge) bool { return got.from == want.from && got.to == want.to })
-		})
-	}
-	require.NoError(t, quick.Check(holds, &quick.Config{Rand: rand.New(rand.NewSource(1))}))
+		assert.GreaterOrEqual(t, len(edges), len(entries)-1)
+		assert.ElementsMatch(t, edges, slices.Concat(walksOver(edges)...))
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"testing/fstest"
@@ -31,6 +32,8 @@ type Bundle struct {
 	// Manifests is nil if the bundle's content cannot be had. Missing then says why.
 	*Manifests
 	Missing string
+	// unreleased is set for a bundle that lies beside a catalog template which does not list it yet.
+	unreleased bool
 }
 
 // Manifests are the content of a bundle.
@@ -42,13 +45,22 @@ type Manifests struct {
 	Files fstest.MapFS
 	// Faults keep the bundle from being installed. Warnings do not.
 	Faults, Warnings []string
+	// Trailing are the objects that follow another in a file of a bundle's folder.
+	Trailing []Object
 
-	// What the CSV and the metadata folder declare.
+	// dir is the bundle's folder, and unreadable the error of a file in it that is not YAML or JSON.
+	dir        string
+	unreadable error
+	// mended is set if an object is no longer as its file has it.
+	mended bool
+
+	// What the CSV, the metadata folder and a release-config.yaml declare.
 	declared       catalog.CSV
 	packageName    string
 	channels       []string
 	defaultChannel string
 	properties     []property.Property
+	releases       []release
 }
 
 // Object is a Kubernetes object, and where it was read.
@@ -110,6 +122,7 @@ func objectsAmong(documents []manifest.Document) []Object {
 
 func newManifests(objects []Object) *Manifests {
 	m := &Manifests{Objects: objects}
+	m.mendAPIVersions()
 	csvs := m.OfKind(v1alpha1.ClusterServiceVersionKind)
 	if len(csvs) != 1 {
 		m.fault(fmt.Errorf("a bundle needs exactly one ClusterServiceVersion, and this one has %d", len(csvs)))
@@ -165,6 +178,8 @@ func (m *Manifests) bundle(packageName, fallback string) *Bundle {
 	b := &Bundle{Package: cmp.Or(packageName, m.packageName, stem, "unnamed"), Name: name, Manifests: m}
 	if m.CSV != nil {
 		b.Version = m.CSV.Spec.Version.Version
+	} else if version, err := semver.ParseTolerant(cmp.Or(m.declared.Spec.Version, path.Base(m.dir))); err == nil {
+		b.Version = version
 	}
 	declared := m.declared
 	declared.Spec.Version = b.Version.String()
@@ -174,6 +189,31 @@ func (m *Manifests) bundle(packageName, fallback string) *Bundle {
 	}
 	b.Properties = distinct(slices.Concat(properties, declared.Requirements(), m.properties))
 	return b
+}
+
+// entry returns the upgrade edges that the bundle declares: in its release-config.yaml, or else in its CSV.
+func (b *Bundle) entry() catalog.ChannelEntry {
+	for _, r := range b.releases {
+		if entry := r.entry(b); namesAnEdge(entry) || entry.SkipRange != "" {
+			return entry
+		}
+	}
+	entry := b.declared.Entry()
+	entry.Name = b.Name
+	return entry
+}
+
+func namesAnEdge(entry catalog.ChannelEntry) bool {
+	return entry.Replaces != "" || len(entry.Skips) > 0
+}
+
+// Borrow gives a bundle that a catalog only names the content of the same bundle from elsewhere.
+func (b *Bundle) Borrow(twin *Bundle) {
+	b.Manifests = twin.Manifests
+	// Of a bundle that only a template names, nothing is known but its package.
+	if twin.Manifests != nil && len(b.Properties) == 1 && twin.Name == b.Name {
+		b.Properties, b.Version = twin.Properties, twin.Version
+	}
 }
 
 // distinct drops properties that repeat another, however they are spelled.
@@ -193,8 +233,6 @@ func distinct(properties []property.Property) []property.Property {
 // withFiles gives objects from another layout the files of a bundle image.
 func (m *Manifests) withFiles() *Manifests {
 	m.Files = fstest.MapFS{annotationsFile: {Data: []byte("annotations: {}\n")}}
-	for i, object := range m.Objects {
-		m.Files[fmt.Sprintf("%s/%03d.json", manifestsDir, i)] = &fstest.MapFile{Data: object.Document.JSON}
-	}
+	addObjects(m.Files, m.Objects)
 	return m
 }

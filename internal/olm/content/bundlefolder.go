@@ -2,11 +2,13 @@ package content
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"testing/fstest"
 
@@ -38,12 +40,18 @@ func readBundle(tree fs.FS, dir string) (*Manifests, error) {
 	objects := objectsAmong(manifests)
 	m := newManifests(objects)
 	m.Files, m.Faults = reader.files, append(reader.faults, m.Faults...)
+	m.dir, m.unreadable = dir, reader.unreadable
+	if m.unreadable != nil {
+		m.Faults = slices.Insert(m.Faults, 0, m.unreadable.Error())
+	}
 	for i, object := range objects {
-		if file := object.Document.File; i > 0 && objects[i-1].Document.File == file {
-			const warning = "upstream OLM installs only the first object of a file, and would leave out the %s %s"
-			m.Warnings = append(m.Warnings, object.Document.Errorf(warning, object.GetKind(), object.GetName()).Error())
+		if i > 0 && objects[i-1].Document.File == object.Document.File {
+			m.Trailing = append(m.Trailing, object)
 		}
 	}
+	var config releaseConfig
+	m.fault(readSettings(tree, dir, "release-config", &config))
+	m.releases = config.Templates
 	for _, document := range metadata {
 		m.fault(m.readMetadata(document))
 	}
@@ -60,6 +68,8 @@ type bundleReader struct {
 	files  fstest.MapFS
 	size   int
 	faults []string
+	// unreadable is the first file that should be YAML or JSON, and is not.
+	unreadable error
 }
 
 // readFolder keeps the files of one of a bundle's two folders, and returns their documents.
@@ -84,8 +94,8 @@ func (r *bundleReader) readFolder(folder string) ([]manifest.Document, error) {
 		}
 		r.files[path.Join(folder, entry.Name())] = &fstest.MapFile{Data: data}
 		documents, err := manifest.Parse(name, data)
-		if err != nil && manifest.HasExtension(name) {
-			return nil, err
+		if manifest.HasExtension(name) {
+			r.unreadable = cmp.Or(r.unreadable, err)
 		}
 		all = append(all, documents...)
 	}

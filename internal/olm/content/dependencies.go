@@ -55,8 +55,10 @@ func (l Library) providers() map[string][]string {
 	for _, source := range l {
 		for _, b := range source.Bundles {
 			met := []string{anything, b.Package}
-			for _, api := range source.Catalog.Packages[b.Package].Bundles[b.Name].API.ProvidedApis {
-				met = append(met, apiNeed(api.Group, api.Version, api.Kind))
+			for _, p := range b.Properties {
+				if api := new(property.GVK); p.Type == property.TypeGVK && json.Unmarshal(p.Value, api) == nil {
+					met = append(met, apiNeed(api.Group, api.Version, api.Kind))
+				}
 			}
 			for _, need := range met {
 				if !slices.Contains(providers[need], b.Package) {
@@ -71,6 +73,9 @@ func (l Library) providers() map[string][]string {
 func apiNeed(group, version, kind string) string {
 	return fmt.Sprintf("%s/%s %s", group, version, kind)
 }
+
+// HasRequirements reports whether the bundle depends on other packages.
+func (b *Bundle) HasRequirements() bool { return len(b.needs()) > 0 }
 
 // needs returns the packages and APIs that the bundle's requirements name. A requirement that cannot
 // be read is left for the target to refuse.

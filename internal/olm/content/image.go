@@ -83,7 +83,7 @@ func fromImage(image v1.Image) (*Source, error) {
 		const neither = "the image is no bundle, having no /%s, and no file-based catalog, having no label %s"
 		return nil, fmt.Errorf(neither, manifestsDir, catalog.ConfigsLabel)
 	}
-	return loadTree(files, ".")
+	return loadTree(files, ".", nil)
 }
 
 // Pull gets the content of a bundle that a catalog only names. If that fails, Missing says why.
@@ -95,8 +95,18 @@ func (b *Bundle) Pull(ctx context.Context) {
 	case len(source.Bundles) != 1 || source.Bundles[0].Manifests == nil:
 		b.Manifests = &Manifests{Faults: []string{fmt.Sprintf("its image %s is not a bundle", b.Image)}}
 	default:
-		b.Manifests = source.Bundles[0].Manifests
+		b.Borrow(source.Bundles[0])
 	}
+}
+
+// PullBundle returns the bundle in an image, or nil if there is none to be had.
+func PullBundle(ctx context.Context, image string) *Bundle {
+	source, err := loadImage(ctx, image)
+	if err != nil || len(source.Bundles) != 1 || source.Bundles[0].Manifests == nil {
+		return nil
+	}
+	source.Bundles[0].Image = image
+	return source.Bundles[0]
 }
 
 // unpack returns the files that a container of the image would see in the given folders.

@@ -62,7 +62,7 @@ func TestBundleImagesAndArchives(t *testing.T) {
 	archive := filepath.Join(t.TempDir(), "oil.tar")
 	require.NoError(t, tarball.WriteToFile(archive, name.MustParseReference("registry.invalid/oil:1"), oilImage(t)))
 	for _, reference := range []string{archive, startRegistry(t)("oil", oilImage(t))} {
-		source, err := content.Load(t.Context(), reference)
+		source, err := content.Load(t.Context(), reference, nil)
 		require.NoError(t, err)
 		assert.Equal(t, "oil/stable at oil.v1.0.0; oil.v1.0.0: 2 objects", outline(source))
 	}
@@ -79,7 +79,7 @@ func TestACatalogsBundlesArePulledOnlyOnRequest(t *testing.T) {
 	image, err := images.Builder{}.Catalog(configs.tree())
 	require.NoError(t, err)
 
-	source, err := content.Load(t.Context(), publish("catalog", image))
+	source, err := content.Load(t.Context(), publish("catalog", image), nil)
 	require.NoError(t, err)
 	for _, b := range source.Bundles {
 		assert.Contains(t, b.Missing, "was not pulled")
@@ -97,7 +97,7 @@ func TestUnfitImagesAreRefused(t *testing.T) {
 		"files or 8 GiB": {layerOf(t, tar.Header{Name: "elsewhere", Size: 1 << 40})},
 		"limit of 128":   slices.Repeat([]v1.Layer{layerOf(t, tar.Header{Name: "a"})}, content.MaxLayers),
 	} {
-		_, err := content.Load(t.Context(), publish("unfit", oilImage(t, layers...)))
+		_, err := content.Load(t.Context(), publish("unfit", oilImage(t, layers...)), nil)
 		require.Error(t, err, want)
 		assert.Regexp(t, want, err.Error())
 	}

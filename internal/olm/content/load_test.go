@@ -72,7 +72,7 @@ func (f files) write(t testing.TB) string {
 
 func (f files) load(t *testing.T) *content.Source {
 	t.Helper()
-	source, err := content.Load(t.Context(), f.write(t))
+	source, err := content.LoadPath(f.write(t))
 	require.NoError(t, err)
 	return source
 }
@@ -176,7 +176,7 @@ func TestOrdinaryOddities(t *testing.T) {
 
 	const csv, crd = "manifests/csv.yaml", "manifests/crd.yaml"
 	twoInOne := lone.with(crd, "").with(csv, lone[csv]+"---\n"+lone[crd])
-	assert.Contains(t, twoInOne.load(t).Bundles[0].Warnings[0], "upstream OLM installs only the first object of a file")
+	assert.Equal(t, content.KindCRD, twoInOne.load(t).Bundles[0].Trailing[0].GetKind())
 }
 
 func TestWhatCannotBeReadIsAnError(t *testing.T) {
@@ -190,7 +190,7 @@ func TestWhatCannotBeReadIsAnError(t *testing.T) {
 		"bundles/mistyped":                                                          "no such file or folder",
 		"./mistyped:1":                                                              "no such file or folder",
 	} {
-		_, err := content.Load(t.Context(), path)
+		_, err := content.Load(t.Context(), path, nil)
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -235,7 +235,7 @@ func FuzzLoad(f *testing.F) {
 	f.Add(seed["manifests/csv.yaml"], seed["manifests/crd.yaml"], seed["metadata/annotations.yaml"]+dependencies)
 	f.Fuzz(func(t *testing.T, csv, crd, metadata string) {
 		bundle := files{"manifests/csv.yaml": csv, "manifests/crd.yaml": crd, "metadata/a.yaml": metadata}
-		source, err := content.Load(t.Context(), bundle.write(t))
+		source, err := content.LoadPath(bundle.write(t))
 		if err != nil {
 			return
 		}

@@ -31,9 +31,12 @@ func (o *Offer) AddRelease(b *Bundle, channel string, entry catalog.ChannelEntry
 // AddPackage offers every installable bundle of a package. A channel that loses a bundle would have
 // a gap in its graph, so what is left of it is put in the order of versions.
 func (o *Offer) AddPackage(source *Source, name string) {
+	p, defaultChannel := source.Catalog.Packages[name], ""
 	var bundles []*Bundle
 	for _, b := range source.BundlesOf(name) {
-		if b.Installable() {
+		if p.Bundles[b.Name] == nil {
+			continue
+		} else if b.Installable() {
 			bundles = append(bundles, b)
 		} else {
 			o.LeftOut = append(o.LeftOut, b)
@@ -42,11 +45,10 @@ func (o *Offer) AddPackage(source *Source, name string) {
 	if bundles == nil {
 		return
 	}
-	p, defaultChannel := source.Catalog.Packages[name], ""
 	for _, channel := range catalog.Sorted(p.Channels) {
 		var entries []catalog.ChannelEntry
 		for _, b := range bundles {
-			if i := slices.IndexFunc(channel.Entries, func(e catalog.ChannelEntry) bool { return e.Name == b.Name }); i >= 0 {
+			if i := indexOf(channel.Entries, b.Name); i >= 0 {
 				entries = append(entries, channel.Entries[i])
 			}
 		}
@@ -75,7 +77,7 @@ func (o *Offer) Configs(publish func(files fs.FS) (image string, err error)) (fs
 			for _, object := range b.Objects {
 				doc.Properties = append(slices.Clip(doc.Properties), property.MustBuildBundleObject(object.Document.JSON))
 			}
-		} else if image, err := publish(b.Files); err == nil {
+		} else if image, err := publish(b.imageFiles()); err == nil {
 			doc.Image = image
 		} else {
 			return nil, fmt.Errorf("publishing %s: %w", b.Name, err)

@@ -12,27 +12,13 @@ import (
 	"github.com/operator-framework/api/pkg/manifests"
 	"github.com/operator-framework/api/pkg/validation"
 	validationerrors "github.com/operator-framework/api/pkg/validation/errors"
+	interfaces "github.com/operator-framework/api/pkg/validation/interfaces"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
-	kubevalidation "k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/olmconform/olmconform/internal/olm/catalog"
 	"github.com/olmconform/olmconform/internal/olm/content"
 )
-
-// anyVersion stands for the kinds of add-ons, and for a CSV: OLM goes by its kind alone, and many a
-// published one has a wrong apiVersion.
-const anyVersion, rbacV1 = "", "rbac.authorization.k8s.io/v1"
-
-// upstreamKinds are the kinds that upstream OLM installs from a bundle, with the version that Kubernetes serves.
-var upstreamKinds = map[string]string{
-	"ClusterServiceVersion": anyVersion, "CustomResourceDefinition": "apiextensions.k8s.io/v1",
-	"ClusterRole": rbacV1, "ClusterRoleBinding": rbacV1, "Role": rbacV1, "RoleBinding": rbacV1,
-	"ServiceAccount": "v1", "Service": "v1", "Secret": "v1", "ConfigMap": "v1",
-	"NetworkPolicy": "networking.k8s.io/v1", "PodDisruptionBudget": "policy/v1", "PriorityClass": "scheduling.k8s.io/v1",
-	"PrometheusRule": anyVersion, "ServiceMonitor": anyVersion, "PodMonitor": anyVersion, "VerticalPodAutoscaler": anyVersion,
-	"ConsoleYAMLSample": anyVersion, "ConsoleQuickStart": anyVersion, "ConsoleCLIDownload": anyVersion,
-	"ConsoleLink": anyVersion, "ConsolePlugin": anyVersion,
-}
 
 // Findings are faults, which fail a check, and warnings, which do not.
 type Findings struct {
@@ -51,25 +37,28 @@ func (f *Findings) fault(format string, args ...any) {
 	f.Faults = append(f.Faults, fmt.Sprintf(format, args...))
 }
 
-// Bundle adds the verdict of operator-framework/api to what was found when the bundle was read.
+func (f *Findings) warn(format string, args ...any) {
+	f.Warnings = append(f.Warnings, fmt.Sprintf(format, args...))
+}
+
+// advisers are the validators whose findings keep nothing from being installed.
+var advisers = interfaces.Validators{
+	validation.OperatorHubV2Validator, validation.StandardCategoriesValidator, validation.StandardCapabilitiesValidator,
+	validation.GoodPracticesValidator,
+}
+
+// Bundle adds the verdict of operator-framework/api, and what upstream OLM would refuse, to what was found when the bundle was read.
 func Bundle(b *content.Bundle) Findings {
-	f := Findings{Faults: slices.Clone(b.Faults), Warnings: slices.Clone(b.Warnings)}
+	f := Findings{Faults: Obstacles(b), Warnings: slices.Clone(b.Warnings)}
 	if !b.Installable() {
 		return f
 	}
 	if b.CSV.Name != b.Name || b.CSV.Spec.Version.String() != b.Version.String() {
 		f.fault("the catalog lists %s, version %s, but the bundle holds %s, version %s", b.Name, b.Version, b.CSV.Name, b.CSV.Spec.Version)
 	}
-	if len(kubevalidation.IsDNS1123Label(b.Package)) > 0 {
-		f.fault("opm refuses the package name %q: it must be a DNS label of lower-case letters, digits and dashes", b.Package)
-	}
-	for _, object := range b.Objects {
-		switch apiVersion, known := upstreamKinds[object.GetKind()]; {
-		case !known:
-			f.fault("%v", object.Document.Errorf("a bundle may not hold a %s", object.GetKind()))
-		case apiVersion != anyVersion && object.GetAPIVersion() != apiVersion:
-			f.fault("it holds a %s of %q, which this version of Kubernetes does not serve", object.GetKind(), object.GetAPIVersion())
-		}
+	for _, object := range b.Trailing {
+		const lost = "upstream OLM installs only the first object of a file, and would leave out the %s %s"
+		f.fault("%v", object.Document.Errorf(lost, object.GetKind(), object.GetName()))
 	}
 	typed, err := forValidators(b)
 	if err != nil {
@@ -86,11 +75,45 @@ func Bundle(b *content.Bundle) Findings {
 		faults = append(faults, describe(result.Name, result.Errors)...)
 		warnings = append(warnings, describe(result.Name, result.Warnings)...)
 	}
-	// The validators range over maps.
-	f.Faults = append(f.Faults, slices.Sorted(slices.Values(faults))...)
-	f.Warnings = append(f.Warnings, slices.Sorted(slices.Values(warnings))...)
-	f.Faults = slices.Compact(f.Faults)
+	for _, result := range advisers.Validate(typed) {
+		warnings = append(warnings, describe(result.Name, slices.Concat(result.Errors, result.Warnings))...)
+	}
+	// The validators range over maps, and repeat each other.
+	f.Faults = append(f.Faults, slices.Compact(slices.Sorted(slices.Values(faults)))...)
+	f.Warnings = append(f.Warnings, slices.Compact(slices.Sorted(slices.Values(warnings)))...)
 	return f
+}
+
+// Catalog returns what is wrong with a source's packages and channels.
+func Catalog(source *content.Source) Findings {
+	f := Findings{Warnings: slices.Clone(source.Warnings)}
+	if source.Fault != nil {
+		f.fault("%v", source.Fault)
+		return f
+	}
+	for _, p := range catalog.Sorted(source.Catalog.Packages) {
+		for _, channel := range catalog.Sorted(p.Channels) {
+			if entry, found := wayBack(channel, source.Bundle(p.Name, channel.Head)); found {
+				const back = "channel %q: the skipRange %q of %s covers the head %s, which upstream OLM would take back to that version"
+				f.fault(back, channel.Name, entry.SkipRange, entry.Name, channel.Head)
+			}
+		}
+	}
+	return f
+}
+
+// wayBack returns the newest entry whose range covers the head. A head whose own range does is preferred, and stays.
+func wayBack(channel *catalog.Channel, head *content.Bundle) (back catalog.ChannelEntry, found bool) {
+	for _, entry := range channel.Entries {
+		if !head.IsInRangeOf(entry) {
+			continue
+		}
+		if entry.Name == head.Name {
+			return entry, false
+		}
+		back, found = entry, true
+	}
+	return back, found
 }
 
 // describe words the validators' findings, joining those that differ only in the API they are about.
@@ -99,6 +122,7 @@ func describe(objectName string, problems []validationerrors.Error) []string {
 	subjects := map[string][]string{}
 	for _, problem := range problems {
 		text, _, _ := strings.Cut(problem.Detail, ". It is recommended")
+		text = strings.TrimPrefix(text, "("+objectName+") ")
 		switch {
 		case problem.Type == validationerrors.ErrorInvalidOperation || problem.Type == validationerrors.ErrorInvalidParse:
 			subjects[text] = append(subjects[text], strings.Replace(fmt.Sprint(problem.BadValue), ", Kind=", " ", 1))

@@ -13,7 +13,11 @@ import (
 const detailedFailures = 25
 
 func writeMarkdown(w io.Writer, r *report.Report) error {
-	fmt.Fprintf(w, "# olmconform: %s\n\n**%s**\n\n", markdownText(cmp.Or(r.Subject, r.Target.Name)), r.Summary)
+	fmt.Fprintf(w, "# olmconform: %s\n\n", markdownText(cmp.Or(r.Subject, r.Target.Name)))
+	if tried := r.Tried(); tried != "" {
+		fmt.Fprintf(w, "%s\n\n", tried)
+	}
+	fmt.Fprintf(w, "**%s**\n\n", r.Summary)
 	facts := mapped(conditions(r), func(f Fact) string { return f.Label + ": " + markdownText(f.Text) })
 	fmt.Fprintf(w, "%s\n\n", strings.Join(facts, " · "))
 

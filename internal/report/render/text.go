@@ -15,6 +15,9 @@ import (
 const shownChanges = 40
 
 func printSummary(w io.Writer, r *report.Report) {
+	if tried := r.Tried(); tried != "" {
+		fmt.Fprintln(w, tried)
+	}
 	fmt.Fprintf(w, "%s in %.1f s: %s (target %s, cluster %s)\n",
 		plain.Count(r.Summary.Total(), "scenario"), r.Seconds, r.Summary, plain.Line(r.Target.Name), plain.Line(r.Cluster.Kind))
 }

@@ -11,7 +11,9 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/olm/content"
 	"github.com/olmconform/olmconform/internal/olm/vet"
 	"github.com/olmconform/olmconform/internal/world"
@@ -49,6 +51,46 @@ func (s *Stage) awaitInstall(ctx context.Context, check world.Check) error {
 // target's own words, if the target refuses them.
 func (s *Stage) AwaitInstalled(ctx context.Context, b *content.Bundle) error {
 	s.installs = append(s.installs, b)
+	err := s.awaitOutcome(ctx)
+	if _, failed := errors.AsType[*world.Failure](err); failed {
+		return cmp.Or(s.excuse(s.w.View()), err)
+	} else if err != nil {
+		return err
+	}
+	if previous := s.earlier(1); previous != nil {
+		s.warn(vet.UpgradeRisks(previous, b)...)
+	}
+	return cmp.Or(s.Adopt(ctx), s.checkDependencyNames())
+}
+
+// excuse returns a skip if an install failed for want of something that the run was not given.
+func (s *Stage) excuse(view observe.View) error {
+	switch unresolved := s.unresolved(view); {
+	case unresolved == "":
+		return s.missingPrerequisite(view)
+	case len(s.offer.LeftOut) > 0:
+		b := s.offer.LeftOut[0]
+		return NotCheckable("it may depend on %s: %s", b.Name, cmp.Or(b.Missing, "which is not valid"))
+	case s.isLone && s.earlier(0).HasRequirements():
+		return NotCheckable("it depends on other operators, which --catalog supplies: %s", unresolved)
+	}
+	return nil
+}
+
+// checkDependencyNames refuses a dependency that only the reference can subscribe to.
+func (s *Stage) checkDependencyNames() error {
+	for _, subscription := range observe.All[*v1alpha1.Subscription](s.w.View()) {
+		spec := subscription.Spec
+		name := strings.Join([]string{spec.Package, spec.Channel, spec.CatalogSource}, "-")
+		if spec.Package != s.earlier(0).Package && len(validation.IsDNS1123Subdomain(name)) > 0 {
+			const refused = "upstream OLM fails the plan: it names the Subscription to %s after the channel %q, which no name may hold"
+			return fmt.Errorf(refused, spec.Package, spec.Channel)
+		}
+	}
+	return nil
+}
+
+func (s *Stage) awaitOutcome(ctx context.Context) error {
 	for range maxRefusals {
 		err := s.awaitInstall(ctx, func(view observe.View) error {
 			if s.refusal(view) != nil {
@@ -66,13 +108,7 @@ func (s *Stage) AwaitInstalled(ctx context.Context, b *content.Bundle) error {
 			return err
 		}
 	}
-	if err := s.awaitInstall(ctx, s.installed); err != nil {
-		return err
-	}
-	if previous := s.earlier(1); previous != nil {
-		s.warn(vet.Upgrade(previous, b)...)
-	}
-	return s.Adopt(ctx)
+	return s.awaitInstall(ctx, s.installed)
 }
 
 func (s *Stage) refusalPasses(ctx context.Context) error {
@@ -80,16 +116,10 @@ func (s *Stage) refusalPasses(ctx context.Context) error {
 	s.w.Terms.Within = refusalGrace
 	err := s.w.Await(ctx, s.refusal)
 	s.w.Terms, s.w.Took = world.Terms{}, world.Measurement{}
-	failure, refused := errors.AsType[*world.Failure](err)
-	if !refused {
-		return err
+	if failure, refused := errors.AsType[*world.Failure](err); refused {
+		failure.Reason = "the target refused it"
 	}
-	if len(s.offer.LeftOut) > 0 && s.resolutionFailure(s.w.View()) != "" {
-		b := s.offer.LeftOut[0]
-		return NotCheckable("it may depend on %s: %s", b.Name, cmp.Or(b.Missing, "which is not valid"))
-	}
-	failure.Reason = "the target refused it"
-	return failure
+	return err
 }
 
 // earlier returns the bundle that was awaited so many installs before the latest, or nil.
@@ -177,7 +207,20 @@ func unmetRequirements(csv *v1alpha1.ClusterServiceVersion) string {
 
 // refusal returns the target's own words if it has declined to resolve, apply or run the bundle.
 func (s *Stage) refusal(view observe.View) error {
-	seen := s.resolutionFailure(view)
+	var seen string
+	if unresolved := s.unresolved(view); unresolved != "" {
+		seen = "it does not resolve (--catalog supplies dependencies): " + unresolved
+	}
+	for _, subscription := range observe.All[*v1alpha1.Subscription](view) {
+		c := subscription.Status.GetCondition(v1alpha1.SubscriptionBundleUnpackFailed)
+		if c.Status == corev1.ConditionTrue && s.csv(view) == nil {
+			seen = "the bundle could not be unpacked: " + c.Message
+		}
+	}
+	// Where containers run, one of them may yet make what another waits for.
+	if missing := s.missingPrerequisite(view); missing != nil && s.w.Bed.Cluster.Kind() == cluster.Sandbox {
+		seen = missing.Error()
+	}
 	for _, csv := range s.ownCSVs(view) {
 		if csv.Status.Phase == v1alpha1.CSVPhaseFailed {
 			seen = csv.Name + ": " + observe.State(csv)
@@ -196,9 +239,9 @@ func (s *Stage) refusal(view observe.View) error {
 	return &world.Mismatch{Wanted: s.wanted(), Seen: seen}
 }
 
-// resolutionFailure returns why the target has not chosen the bundle. It leaves out errors that only
+// unresolved returns why the target has not chosen the bundle. It leaves out errors that only
 // kept it from trying, and complaints about an earlier upgrade, which upstream is slow to withdraw.
-func (s *Stage) resolutionFailure(view observe.View) string {
+func (s *Stage) unresolved(view observe.View) string {
 	if s.csv(view) != nil {
 		return ""
 	}
@@ -206,10 +249,7 @@ func (s *Stage) resolutionFailure(view observe.View) string {
 		c := subscription.Status.GetCondition(v1alpha1.SubscriptionResolutionFailed)
 		stale := s.earlier(2) != nil && strings.Contains(c.Message, s.earlier(2).Name+" ")
 		if c.Status == corev1.ConditionTrue && c.Reason == "ConstraintsNotSatisfiable" && !stale {
-			return "it does not resolve (--catalog supplies dependencies): " + c.Message
-		}
-		if c := subscription.Status.GetCondition(v1alpha1.SubscriptionBundleUnpackFailed); c.Status == corev1.ConditionTrue {
-			return "the bundle could not be unpacked: " + c.Message
+			return c.Message
 		}
 	}
 	return ""

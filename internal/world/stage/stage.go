@@ -33,12 +33,17 @@ type Stage struct {
 	offer *content.Offer
 	// released are the bundles that were offered alone, and installs those that were awaited, oldest first.
 	released, installs []*content.Bundle
+	// isLone is set if the latest release came with no other package to depend on.
+	isLone      bool
+	isOpenShift bool
+	examples    []*example
 }
 
 // New returns a stage whose objects are deleted with the scenario's own.
 func New(ctx context.Context, w *world.World) (*Stage, error) {
 	s := &Stage{w: w}
 	w.Defer(s.Adopt)
+	w.Defer(func(ctx context.Context) error { return s.dropExamples(ctx, everyExample) })
 	return s, deleteEarlierNamespaces(ctx, w)
 }
 
@@ -61,7 +66,13 @@ func deleteEarlierNamespaces(ctx context.Context, w *world.World) error {
 	return nil
 }
 
-func (s *Stage) warn(warnings ...string) { s.w.Warnings = append(s.w.Warnings, warnings...) }
+func (s *Stage) warn(warnings ...string) {
+	for _, warning := range warnings {
+		if !slices.Contains(s.w.Warnings, warning) {
+			s.w.Warnings = append(s.w.Warnings, warning)
+		}
+	}
+}
 
 // OfferAll returns an offer of every package in the library.
 func (s *Stage) OfferAll(ctx context.Context, library content.Library) (*content.Offer, error) {
@@ -72,7 +83,10 @@ func (s *Stage) OfferAll(ctx context.Context, library content.Library) (*content
 		}
 	}
 	for _, b := range slices.Concat(offer.LeftOut, offer.Bundles) {
-		if err := Admit(ctx, s.w, b); err != nil {
+		if err := s.admit(ctx, b); err != nil {
+			return nil, err
+		}
+		if err := s.dropUnconvertibleExamples(ctx, b); err != nil {
 			return nil, err
 		}
 	}
@@ -85,9 +99,13 @@ const ReleaseChannel = "checked"
 // Release returns an offer in which b is its package's only bundle, beside whatever it may depend on.
 // It has the edges that lead to it from the release before.
 func (s *Stage) Release(ctx context.Context, library content.Library, b *content.Bundle) (*content.Offer, error) {
-	if err := Admit(ctx, s.w, b); err != nil {
+	if err := s.admit(ctx, b); err != nil {
 		return nil, err
 	}
+	if err := s.dropUnconvertibleExamples(ctx, b); err != nil {
+		return nil, err
+	}
+	s.isLone = len(library) == 1 && len(library[0].Catalog.Packages) == 1
 	entry := catalog.ChannelEntry{Name: b.Name}
 	if n := len(s.released); n > 0 {
 		entry = entryFrom(s.released[n-1], b, library.SourceOf(b.Package).Catalog.Packages[b.Package])

@@ -133,6 +133,7 @@ func (n *Node) act(ctx context.Context, pod *corev1.Pod, spec corev1.Container, 
 		running.cannotActOut = role.why
 		c.wait(cluster.CannotActOut, role.why)
 	case standIn:
+		n.runStandIn(pod, spec, running)
 		c.keepRunning(true)
 	}
 	if err != nil {

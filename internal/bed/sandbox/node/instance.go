@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -92,6 +93,9 @@ func (i *instance) container(name string) *container {
 	return i.containers[name]
 }
 
+// anyPort is for a listener that takes every port which has no other.
+const anyPort = -1
+
 // listen opens one of the pod's ports.
 func (i *instance) listen(port int32) net.Listener {
 	listener := bufconn.Listen(socketBuffer)
@@ -104,7 +108,7 @@ func (i *instance) listen(port int32) net.Listener {
 
 func (i *instance) dial(ctx context.Context, port int32) (net.Conn, error) {
 	i.mu.Lock()
-	listener := i.ports[port]
+	listener := cmp.Or(i.ports[port], i.ports[anyPort])
 	i.mu.Unlock()
 	if listener == nil {
 		return nil, fmt.Errorf("the pod at %s does not listen on port %d", i.ip, port)

@@ -21,9 +21,19 @@ func (n *Node) runOperator(pod *corev1.Pod, spec corev1.Container, role operator
 	if role.crash {
 		return errors.New("told to crash")
 	}
+	n.serveWebhooks(pod, spec, running, fixtureoperator.WebhookPort, fixtureoperator.Handler())
+	return nil
+}
+
+// runStandIn admits whatever a real operator's webhooks are asked about, so that its custom objects can be created.
+func (n *Node) runStandIn(pod *corev1.Pod, spec corev1.Container, running *instance) {
+	n.serveWebhooks(pod, spec, running, anyPort, fixtureoperator.AdmitAll())
+}
+
+func (n *Node) serveWebhooks(pod *corev1.Pod, spec corev1.Container, running *instance, port int32, handler http.Handler) {
 	volume := secretMountedAt(pod, spec, fixtureoperator.CertificateDir)
 	if volume == nil {
-		return nil
+		return
 	}
 	secrets := n.client.CoreV1().Secrets(pod.Namespace)
 	// Like the real program, it reads the certificate for each handshake and so follows a rotation.
@@ -35,11 +45,10 @@ func (n *Node) runOperator(pod *corev1.Pod, spec corev1.Container, role operator
 		pair, err := tls.X509KeyPair(mountedFile(volume, secret, "tls.crt"), mountedFile(volume, secret, "tls.key"))
 		return &pair, err
 	}
-	server := &http.Server{Handler: fixtureoperator.Handler(), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-	listener := tls.NewListener(running.listen(fixtureoperator.WebhookPort), &tls.Config{GetCertificate: certificate})
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	listener := tls.NewListener(running.listen(port), &tls.Config{GetCertificate: certificate})
 	context.AfterFunc(running.life, func() { server.Close() })
 	go func() { _ = server.Serve(listener) }() // It ends only with the pod.
-	return nil
 }
 
 func secretMountedAt(pod *corev1.Pod, spec corev1.Container, dir string) *corev1.SecretVolumeSource {

@@ -3,7 +3,7 @@ kind: ClusterServiceVersion
 metadata:
   name: lantern.v1.0.0
   annotations:
-    alm-examples: '[{"apiVersion": "example.com/v1", "kind": "Wick"}]'
+    alm-examples: '[{"apiVersion": "example.com/v1", "kind": "Wick", "spec": {"length": 3}}]'
 spec:
   displayName: lantern
   version: 1.0.0

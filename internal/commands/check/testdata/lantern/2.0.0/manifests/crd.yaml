@@ -7,4 +7,11 @@ spec:
   scope: Namespaced
   names: {kind: Wick, plural: wicks}
   versions:
-    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: object, properties: {length: {type: integer}}}
