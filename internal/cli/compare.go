@@ -48,7 +48,8 @@ func newCompareCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&format, "format", "text", "text, markdown or json")
-	command.Flags().BoolVar(&failIfWorse, "fail-if-worse", false, "exit with 1 if a scenario fares worse in the last report than in the first")
+	command.Flags().BoolVar(&failIfWorse, "fail-if-worse", false,
+		"exit with 1 if a scenario fares worse in the last report than in the first")
 	command.Flags().BoolVar(&all, "all", false, "also list the bugs and scenarios on which the reports agree")
 	complete(command, "format", cobra.ShellCompDirectiveNoFileComp, "text", "markdown", "json")
 	return command

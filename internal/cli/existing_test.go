@@ -121,7 +121,8 @@ func TestRunsOnSomeonesCluster(t *testing.T) {
 
 	notJudged := func(t *testing.T, kubeconfig, feature, why string) {
 		dir := t.TempDir()
-		assert.Contains(t, requireStatus(t, exitUnavailable, on(kubeconfig, feature, "--time-scale=1", "--report-dir", dir, "--keep")...), why)
+		args := on(kubeconfig, feature, "--time-scale=1", "--report-dir", dir, "--keep")
+		assert.Contains(t, requireStatus(t, exitUnavailable, args...), why)
 		r := read(t, dir)
 		assert.Contains(t, r.Target.Version, "olm-reference")
 		assert.True(t, r.Scenarios[0].HarnessFailed)

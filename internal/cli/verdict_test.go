@@ -50,7 +50,7 @@ func TestBothProgramsPrintTheirVersion(t *testing.T) {
 }
 
 func TestARunThatCannotStartLeavesNoEarlierReport(t *testing.T) {
-	for _, args := range [][]string{{"run", "absent.feature"}, {"run", "--target", "absent.yaml"}, {"check", "./absent"}, {"merge", "absent"}} {
+	for _, args := range [][]string{{"run", "absent.feature"}, {"run", "--target=absent"}, {"check", "./absent"}, {"merge", "absent"}} {
 		dir := stored(t, report.Report{})
 		requireStatus(t, exitBadInput, append(args, "--report-dir", dir)...)
 		left, err := os.ReadDir(dir)

@@ -15,6 +15,7 @@ import (
 const (
 	maxScenarios     = 10000
 	maxExpandedBytes = 16 << 20
+	maxColumns       = 100
 	// textOverhead is roughly what a step, a cell or a tag takes beyond its text.
 	textOverhead = 64
 )
@@ -105,6 +106,9 @@ func (e *expansion) add(s *messages.Scenario, shared []text) error {
 		if len(examples.TableBody) == 0 {
 			return e.reader.errorAt(line, "the Examples need a table with a header and at least one row", "")
 		}
+		if len(examples.TableHeader.Cells) > maxColumns {
+			return e.reader.errorAt(line, fmt.Sprintf("the Examples may have at most %d columns", maxColumns), "")
+		}
 		columns, longest, err := e.measure(examples)
 		if err != nil {
 			return err
@@ -129,7 +133,7 @@ func (e *expansion) measure(examples *messages.Examples) (columns []string, long
 			longest = max(longest, len(cell.Value))
 			namesIt := func(column string) bool { return strings.Contains(cell.Value, "<"+column+">") }
 			if strings.Contains(cell.Value, "<") && slices.ContainsFunc(columns[i+1:], namesIt) {
-				return nil, 0, e.reader.errorAt(int(row.Location.Line), "a cell of the Examples may not hold another column's placeholder", "")
+				return nil, 0, e.reader.errorAt(int(row.Location.Line), "a cell may not hold another column's placeholder", "")
 			}
 		}
 	}

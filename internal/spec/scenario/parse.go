@@ -16,7 +16,10 @@ import (
 // maxLineBytes is within the 64 KiB that Gherkin's scanner can take.
 const maxLineBytes = 60000
 
-var notInSlug = regexp.MustCompile(`[^\pL\pN.]+`)
+var (
+	lineEnd   = regexp.MustCompile(`\r\n?`)
+	notInSlug = regexp.MustCompile(`[^\pL\pN.]+`)
+)
 
 // Parse returns the scenarios of one feature file. Errors start with "file:line".
 func Parse(file string, content []byte) ([]Scenario, error) {
@@ -25,6 +28,7 @@ func Parse(file string, content []byte) ([]Scenario, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s:1: %w", file, err)
 	}
+	text = lineEnd.ReplaceAll(text, []byte("\n"))
 	r := reader{AstBuilder: gherkin.NewAstBuilder(newID), file: file}
 	if line := overlongLine(string(text)); line > 0 {
 		return nil, fmt.Errorf("%s:%d: a line may have at most %d bytes", file, line, maxLineBytes)

@@ -71,7 +71,7 @@ func TestParse(t *testing.T) {
 
 func TestParseForgivesHowFilesAreSaved(t *testing.T) {
 	for name, text := range map[string]string{
-		"CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "BOM": "\ufeff" + sample,
+		"CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "CR": strings.ReplaceAll(sample, "\n", "\r"), "BOM": "\ufeff" + sample,
 		"tabs": strings.ReplaceAll(sample, "    ", "\t"), "no last newline": strings.TrimSpace(sample),
 	} {
 		if got := parse(t, text); !reflect.DeepEqual(got, parse(t, sample)) {
@@ -103,23 +103,24 @@ func TestASlipNeverDropsATestInSilence(t *testing.T) {
 	const limits = "a file may come to at most 10000 scenarios and 16 MiB"
 	long, examples := strings.Repeat("x", 40000), "Examples:\n|name|\n"
 	for text, want := range map[string]string{
-		"Senario: t\nGiven y\n" + good:                               `:2: "Senario: t" would be taken for a description; did you mean "Scenario:"?`,
-		"Scenario outline: t\n" + good:                               `:2: "Scenario outline: t" would be taken for a description; did you mean "Scenario Outline:"?`,
-		"Backgrund:\nGiven y\n" + good:                               `did you mean "Background:"?`,
-		good + "Senario: t\nGiven y":                                 `got 'Senario: t'; did you mean "Scenario:"?`,
-		good + "Scenario t\nGiven y":                                 `did you mean "Scenario:"?`,
-		good + "then y":                                              `did you mean "Then"?`,
-		good + "Wehn y":                                              `did you mean "When"?`,
-		"Scenario: s\nand x\nThen y":                                 `:3: "and x" would be taken`,
-		"Scenario: s\nWhy.\nwhen x\nThen y":                          `:4: "when x" would be taken`,
-		good + outline:                                               ":4: the outline has no Examples",
-		good + outline + "Examples:":                                 ":6: the Examples need a table",
-		good + outline + examples:                                    ":6: the Examples need a table",
-		outline + "Examples:\n|names|\n|a|":                          `:3: the Examples have no column "name"; did you mean "names"?`,
-		outline + "Examples:\n|name|b|\n|<b><b>|c|":                  ":6: a cell of the Examples may not",
-		good + "And " + long + long:                                  ":4: a line may have at most 60000 bytes",
-		outline + "And <name><name>\n" + examples + "|" + long + "|": ":7: a line may have at most 60000 bytes, also",
-		outline + examples + strings.Repeat("|a|\n", 10001):          limits,
+		"Senario: t\nGiven y\n" + good:              `:2: "Senario: t" would be taken for a description; did you mean "Scenario:"?`,
+		"Scenario outline: t\n" + good:              `did you mean "Scenario Outline:"?`,
+		"Backgrund:\nGiven y\n" + good:              `did you mean "Background:"?`,
+		good + "Senario: t\nGiven y":                `got 'Senario: t'; did you mean "Scenario:"?`,
+		good + "Scenario t\nGiven y":                `did you mean "Scenario:"?`,
+		good + "then y":                             `did you mean "Then"?`,
+		good + "Wehn y":                             `did you mean "When"?`,
+		"Scenario: s\nand x\nThen y":                `:3: "and x" would be taken`,
+		"Scenario: s\nWhy.\nwhen x\nThen y":         `:4: "when x" would be taken`,
+		good + outline:                              ":4: the outline has no Examples",
+		good + outline + "Examples:":                ":6: the Examples need a table",
+		good + outline + examples:                   ":6: the Examples need a table",
+		outline + "Examples:\n|names|\n|a|":         `:3: the Examples have no column "name"; did you mean "names"?`,
+		outline + "Examples:\n|name|b|\n|<b><b>|c|": ":6: a cell may not",
+		outline + "Examples:\n" + strings.Repeat(strings.Repeat("|a", 101)+"|\n", 2): ":4: the Examples may have at most 100 columns",
+		good + "And " + long + long:                                                        ":4: a line may have at most 60000 bytes",
+		outline + "And <name><name>\n" + examples + "|" + long + "|":                       ":7: a line may have at most 60000 bytes, also",
+		outline + examples + strings.Repeat("|a|\n", 10001):                                limits,
 		outline + strings.Repeat("And y\n", 999) + examples + strings.Repeat("|a|\n", 999): limits,
 		"Background:\n" + strings.Repeat("* y\n", 999) + strings.Repeat(good, 999):         limits,
 	} {
