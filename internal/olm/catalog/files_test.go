@@ -2,7 +2,6 @@ package catalog_test
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -15,11 +14,6 @@ import (
 
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // The command line is parsed later, and wins.
-	m.Run()
-}
 
 // lantern returns a catalog whose one channel has the given entries, and a bundle for each version.
 func lantern(entries string, versions ...int) string {

@@ -3,7 +3,6 @@ package manifest_test
 import (
 	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"io"
 	"strings"
@@ -17,11 +16,6 @@ import (
 
 	"github.com/olmconform/olmconform/internal/olm/manifest"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // The command line is parsed later, and wins.
-	m.Run()
-}
 
 func TestParseGivesTheSameDocumentsHoweverAFileWasSaved(t *testing.T) {
 	const clean = "name: café\nlist: [1, true]\n---\nname: b\n"

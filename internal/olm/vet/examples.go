@@ -126,4 +126,3 @@ func HasConversionWebhook(b *content.Bundle, crd *apiextensionsv1.CustomResource
 func declaresConversion(crd *apiextensionsv1.CustomResourceDefinition) bool {
 	return crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter
 }
-
