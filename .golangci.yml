@@ -5,11 +5,14 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - lll
     - misspell
     - nilerr
     - revive
     - unconvert
   settings:
+    lll:
+      line-length: 140
     misspell:
       mode: restricted
   exclusions:

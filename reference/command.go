@@ -22,8 +22,9 @@ const (
 	defaultNamespace = "olm"
 	defaultImage     = "olm-reference:latest"
 
-	namespaceUsage = "namespace of the controller and of the global catalogs"
-	imageUsage     = "image that holds this program; ConfigMap catalogs and unpack Jobs run it"
+	kubeconfigUsage = "kubeconfig file (default: $KUBECONFIG, ~/.kube/config, or the pod's ServiceAccount)"
+	namespaceUsage  = "namespace of the controller and of the global catalogs"
+	imageUsage      = "image that holds this program; ConfigMap catalogs and unpack Jobs run it"
 )
 
 // options are the flags of the run command.
@@ -46,7 +47,7 @@ func Command() *cobra.Command {
 		Version:      version.String(),
 		SilenceUsage: true,
 	}
-	root.AddCommand(newRunCommand(), newManifestsCommand())
+	root.AddCommand(newRunCommand(), newManifestsCommand(), newPreflightCommand())
 	for _, inPod := range []*cobra.Command{podcommand.ConfigMapServer(), podcommand.Serve(), podcommand.Bundle(), podcommand.Copy()} {
 		inPod.Hidden = true // Only the pods that the controller makes run these.
 		root.AddCommand(inPod)
@@ -72,7 +73,7 @@ func newRunCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&opts.kubeconfig, "kubeconfig", "", "kubeconfig file (default: $KUBECONFIG, ~/.kube/config, or the pod's ServiceAccount)")
+	flags.StringVar(&opts.kubeconfig, "kubeconfig", "", kubeconfigUsage)
 	flags.StringVar(&opts.namespace, "namespace", defaultNamespace, namespaceUsage)
 	flags.StringVar(&opts.image, "image", defaultImage, imageUsage)
 	flags.BoolVar(&opts.leaderElect, "leader-elect", false, "reconcile only while holding the lease, so that replicas can stand by")

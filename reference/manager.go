@@ -31,6 +31,7 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/membership"
+	"github.com/olmconform/olmconform/reference/internal/metrics"
 )
 
 const (
@@ -46,7 +47,7 @@ func run(ctx context.Context, opts options, log logr.Logger) error {
 	if err != nil {
 		return fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	if err := preflight(ctx, cfg, opts.namespace); err != nil {
+	if err := checkCluster(ctx, cfg, opts.namespace); err != nil {
 		return err
 	}
 	mgr, err := newManager(cfg, opts, log)
@@ -102,6 +103,9 @@ func addControllers(mgr *kube.Manager, opts options) {
 	catalogs, grants := catalogcache.Setup(mgr, opts.namespace), grant.Setup(mgr, opts.namespace)
 	membership.Setup(mgr)
 	unreadable.Setup(mgr)
+	if opts.metricsAddress != "" {
+		metrics.Setup(mgr)
+	}
 
 	// From a catalog to an applied InstallPlan.
 	catalogsource.Setup(mgr, catalogs, opts.image)

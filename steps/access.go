@@ -31,6 +31,9 @@ var accessSentences = topic{"Accounts and rights", []sentence{
 		"By a ClusterRole's rules, aggregated ones included.", (*scene).roleAllows},
 	{"a ClusterRole {name} is created with the owner labels of {bundle}",
 		`a ClusterRole "bystander" is created with the owner labels of "lantern" 1.0.0`, "", (*scene).forgeOwner},
+	{"the ServiceAccount {name} is given {name} by a Role that is made to look like that of {bundle}",
+		`the ServiceAccount "lantern" is given "get secrets" by a Role that is made to look like that of "lantern" 1.0.0`,
+		"The Role and its binding have the CSV's owner labels and owner reference.", (*scene).forgeRights},
 	{"a pull secret {name}[ in {name}]", `a pull secret "pull"`, "Creates the Secret that private images need.", (*scene).createPullSecret},
 	{"{object} has the pull secrets {names}", `the catalog's ServiceAccount has the pull secrets "pull"`,
 		"For a ServiceAccount or a pod: these, and none without a name.", (*scene).hasPullSecrets},
@@ -175,10 +178,35 @@ func (s *scene) roleAllows(ref objectRef, allows, verb, kind string) world.Check
 }
 
 func (s *scene) forgeOwner(ctx context.Context, name string, owner bundleRef) error {
-	return s.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: s.Unique(name), Labels: map[string]string{
+	return s.Create(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: s.Unique(name), Labels: s.ownerLabels(owner)}})
+}
+
+func (s *scene) ownerLabels(owner bundleRef) map[string]string {
+	return map[string]string{
 		"olm.managed": "true", "olm.owner": s.csvName(owner),
 		"olm.owner.kind": v1alpha1.ClusterServiceVersionKind, "olm.owner.namespace": s.NamespaceName(""),
-	}}})
+	}
+}
+
+func (s *scene) forgeRights(ctx context.Context, account, permissions string, bundle bundleRef) error {
+	rules, err := parseRules(permissions)
+	if err != nil {
+		return err
+	}
+	owner, err := fetch[*csv](ctx, s, refer("%s", bundle))
+	if err != nil {
+		return err
+	}
+	forged := metav1.ObjectMeta{Namespace: owner.Namespace, Name: owner.Name + "-forged", Labels: s.ownerLabels(bundle)}
+	forged.Labels["olm.permissions.hash"] = "forged"
+	forged.OwnerReferences = []metav1.OwnerReference{{
+		APIVersion: v1alpha1.ClusterServiceVersionAPIVersion, Kind: v1alpha1.ClusterServiceVersionKind, Name: owner.Name, UID: owner.UID,
+	}}
+	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: owner.Namespace, Name: account}}
+	return errors.Join(
+		s.Create(ctx, &rbacv1.Role{ObjectMeta: forged, Rules: rules}),
+		s.Create(ctx, &rbacv1.RoleBinding{ObjectMeta: forged, RoleRef: roleRef("Role", forged.Name), Subjects: subjects}),
+	)
 }
 
 func (s *scene) hasPullSecrets(ref objectRef, wanted names) world.Check {

@@ -31,13 +31,16 @@ var faultSentences = topic{"Faults", []sentence{
 	{"the fault ends", `the fault ends`, "Otherwise it lasts as long as the scenario.", (*scene).endFault},
 }}
 
-const skipWithoutHost = world.Skip("faults need a target that runs as host processes beside the sandbox")
+const skipWithoutHost = world.Skip("faults and hand-overs need a target that runs as host processes beside the sandbox")
 
 // Unjudgeable returns a world.Skip if the scenario has a step that this test bed cannot carry out,
 // which saves its set-up. Against no implementation the set-up runs, since it must be seen to fail.
 func Unjudgeable(s scenario.Scenario, bed *testbed.Bed) error {
 	if bed.Host != nil || bed.Target.IsNone() {
 		return nil
+	}
+	if s.Has(scenario.HandOver) {
+		return skipWithoutHost
 	}
 	for _, step := range s.Steps {
 		for _, d := range matchingDefinitions(step.Text) {

@@ -35,6 +35,8 @@ type scene struct {
 	docString string
 	// fault is the latest that a step began.
 	fault *fault.Fault
+	// caller is the latest client that a step started.
+	caller *caller
 }
 
 func newScene(w *world.World) *scene {

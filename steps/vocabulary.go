@@ -26,7 +26,7 @@ func topics() []topic {
 		catalogSentences, catalogStatusSentences, subscriptionSentences, planSentences, csvSentences, podSentences,
 		crdSentences, groupSentences, accessSentences, webhookSentences, operatorSentences, packageSentences,
 		objectSentences, metadataSentences, fieldSentences, userSentences, unreadableSentences,
-		diskSentences, validitySentences, yamlSentences, faultSentences,
+		diskSentences, validitySentences, yamlSentences, faultSentences, handOverSentences, toolingSentences,
 	}
 }
 

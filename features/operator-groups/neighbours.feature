@@ -61,6 +61,7 @@ Feature: No tenant stops or takes over another
     And the subscription to "wick" in "south" is made unreadable
     And the install plan for "wick" 1.0.0 in "south" is made unreadable
     And the OperatorCondition "wick.v1.0.0" in "south" is made unreadable
+    And the Operator "wick.south" selects its components by label
     And the Operator "wick.south" is made unreadable
     And "wick" 1.0.0 in "south" is made unreadable
     And the OperatorGroup in "south" is made unreadable

@@ -47,7 +47,7 @@ Feature: Owned API services
     Then the APIService "v1.probes.test" has these annotations:
       | team | none |
 
-  @beyond @id:api-service-marks-not-configurable
+  @extended @HOOK-11 @id:api-service-marks-not-configurable
   Scenario: A configured annotation cannot make an API service outlive its CSV
     Given a catalog offering:
       | package | version | api service |

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/olmconform/olmconform/internal/bed/cluster"
+	"github.com/olmconform/olmconform/internal/bed/target"
 	"github.com/olmconform/olmconform/internal/run"
 	"github.com/olmconform/olmconform/internal/spec/scenario"
 	"github.com/olmconform/olmconform/steps"
@@ -29,6 +30,7 @@ type runFlags struct {
 	repeat      int
 	shuffle     string
 	shard       string
+	upgradeFrom string
 	crashStride int
 	crashFrom   int
 }
@@ -42,6 +44,7 @@ func newRunCommand() *cobra.Command {
   olmconform run --tags @founding                 # the five founding bugs alone
   olmconform run --target mine.yaml --slow --report-dir report
   olmconform run --cluster existing --kubeconfig cluster.yaml --image-repo registry.example/olmconform
+  olmconform run --target new.yaml --upgrade-from old.yaml
   olmconform run my.feature --repeat 20 --shuffle`,
 		RunE: func(command *cobra.Command, paths []string) error {
 			session, err := f.plan(command, paths)
@@ -61,6 +64,8 @@ func newRunCommand() *cobra.Command {
 	flags.StringVar(&f.shuffle, "shuffle", "", "run in random order; --shuffle=`SEED` repeats an order")
 	flags.Lookup("shuffle").NoOptDefVal = randomSeed
 	flags.StringVar(&f.shard, "shard", "", "run part `I/N` of the selection, such as 2/3; \"merge\" joins the parts' reports")
+	flags.StringVar(&f.upgradeFrom, "upgrade-from", "",
+		"the `target` that does each scenario's set-up, before the one under test takes over; selects @hand-over by default")
 	f.registerCrashSweep(command)
 	return command
 }
@@ -90,6 +95,9 @@ func (f *runFlags) plan(command *cobra.Command, paths []string) (run.Session, er
 	if err := f.planCrashSweep(command, &session, paths); err != nil {
 		return session, err
 	}
+	if err := f.planHandOver(&session, paths); err != nil {
+		return session, fmt.Errorf("--upgrade-from: %w", err)
+	}
 	session.Rerun = rerunCommand(command.Flags(), paths)
 	if err := session.Select(paths, f.selection, steps.Lint); err != nil || !command.Flags().Changed("shard") {
 		return session, err
@@ -99,6 +107,23 @@ func (f *runFlags) plan(command *cobra.Command, paths []string) (run.Session, er
 		err = session.KeepPart(index, count)
 	}
 	return session, err
+}
+
+func (f *runFlags) planHandOver(session *run.Session, paths []string) (err error) {
+	if f.upgradeFrom == "" {
+		return nil
+	}
+	if session.CrashStride > 0 {
+		return errors.New("it cannot be part of a crash sweep")
+	}
+	if f.selection.Tags == "" && len(paths) == 0 {
+		f.selection.Tags = scenario.HandOver
+		if len(f.selection.Profiles) == 0 {
+			f.selection.Profiles = scenario.Profiles
+		}
+	}
+	session.Bed.UpgradeFrom, err = target.Load(f.upgradeFrom)
+	return err
 }
 
 func parseShard(text string) (index, count int, err error) {

@@ -33,6 +33,7 @@ func (e executor) run(ctx context.Context, job Job, index int) report.Scenario {
 		e.options.Progress.Started(job.Scenario)
 	}
 	w := e.shared.NewWorld()
+	w.TakeOver = job.takeOver
 	undo := func() {}
 	if job.Before != nil {
 		undo = job.Before(w.Token)
@@ -101,12 +102,16 @@ func (e executor) runSteps(ctx context.Context, w *world.World, record *record) 
 			}
 			sc.StepContext().Before(func(ctx context.Context, _ *godog.Step) (context.Context, error) {
 				index++
+				var err error
+				if record.scenario.Steps[index].Stage != scenario.Setup && !record.scenario.Has(scenario.HandOver) {
+					err = takeOverAfterSetUp(ctx, w)
+				}
 				began = time.Now()
 				w.Terms, w.Took = world.Terms{}, world.Measurement{}
 				if record.scenario.Steps[index].Stage != scenario.Outcome {
 					w.MarkCause()
 				}
-				return ctx, nil
+				return ctx, err
 			})
 			sc.StepContext().After(func(ctx context.Context, _ *godog.Step, _ godog.StepResultStatus, err error) (context.Context, error) {
 				record.step(index, began.Sub(w.Started), time.Since(began), w.Took, err)

@@ -19,7 +19,8 @@ import (
 
 // The lanes that scenarios run in.
 const (
-	exclusiveLane = iota
+	handOverLane = iota
+	exclusiveLane
 	slowLane
 	quickLane
 	lanes
@@ -29,6 +30,8 @@ const slowLaneWidth = 8
 
 func laneOf(s scenario.Scenario) int {
 	switch {
+	case s.Has(scenario.HandOver):
+		return handOverLane
 	case s.Has(scenario.Exclusive):
 		return exclusiveLane
 	case s.Has(scenario.Slow):
@@ -45,6 +48,8 @@ type Job struct {
 	Before func(token string) (undo func())
 	// DeletesNamespaces has an exclusive scenario's namespaces deleted with its objects.
 	DeletesNamespaces bool
+
+	takeOver func(ctx context.Context, meanwhile func() error) error
 }
 
 // Options say how jobs are run.
@@ -69,7 +74,7 @@ type Progress interface {
 	Finished(result report.Scenario)
 }
 
-// Run returns one result for each job, in the jobs' order. Exclusive scenarios run first, one at a
+// Run returns one result for each job, in the jobs' order. Hand-overs come first. Then exclusive scenarios run one at a
 // time, while the cluster has few namespaces for a global change to reach; then the rest in
 // parallel. If ctx ends, or the target or the cluster dies, unfinished jobs are skipped. So is one that
 // the harness lets down. The error then says why. What the jobs leave is for world.Sweep.
@@ -121,6 +126,12 @@ func (e executor) runLanes(ctx context.Context, jobs []Job) []report.Scenario {
 			running.Go(func() error { results[i] = e.run(ctx, jobs[i], i); return nil })
 		}
 		_ = running.Wait() // A scenario's failure is in its result.
+	}
+	e.handOver(ctx, jobs, queues[handOverLane], handOverWidth, results)
+	if e.shared.Bed.UpgradeFrom != nil {
+		e.handOver(ctx, jobs, queues[exclusiveLane], 1, results)
+		e.handOver(ctx, jobs, slices.Concat(queues[slowLane], queues[quickLane]), e.options.Concurrency, results)
+		return results
 	}
 	work(exclusiveLane, 1)
 	// Slow scenarios only wait, so they take no place from the others.

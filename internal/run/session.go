@@ -30,6 +30,9 @@ const realPodTimeScale = 3
 // defaultPace is the target's own, eased for what the cluster adds to every wait.
 func defaultPace(bed testbed.Options, cores int) (concurrency int, timeScale float64) {
 	concurrency, timeScale = cmp.Or(bed.Target.Concurrency, DefaultConcurrency), cmp.Or(bed.Target.TimeScale, 1)
+	if old := bed.UpgradeFrom; old != nil {
+		concurrency, timeScale = min(concurrency, cmp.Or(old.Concurrency, DefaultConcurrency)), max(timeScale, old.TimeScale)
+	}
 	switch bed.Cluster {
 	case cluster.KinD: // Its pods run on this machine's cores.
 		return min(concurrency, 2*cores), max(timeScale, realPodTimeScale)

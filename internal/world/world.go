@@ -103,6 +103,9 @@ type World struct {
 	Took  Measurement
 	// Warnings go into the report without failing the scenario.
 	Warnings []string
+	// TakeOver is nil unless the scenario is part of a hand-over. It waits for the others that are, stops the
+	// target that did their set-up, calls meanwhile, and returns once the target under test is ready.
+	TakeOver func(ctx context.Context, meanwhile func() error) error
 
 	cause        time.Time
 	namespaces   map[string]bool

@@ -68,3 +68,21 @@ spec:
     app.kubernetes.io/name: olm-reference
   ports:
     - {name: packages, port: 443, targetPort: 5443}
+    - {name: metrics, port: 8080}
+---
+# Upstream's manifests leave a policy in this namespace that denies all traffic. Catalogs may be anywhere,
+# and no rule can name the API server on every cluster.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: olm-reference
+  namespace: "{{ .Namespace }}"
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: olm-reference
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - ports: [{port: 5443}, {port: 8080}, {port: 8081}]
+  egress:
+    - {}

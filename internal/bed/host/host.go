@@ -11,7 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
 
 	"github.com/olmconform/olmconform/internal/bed/fault"
 	"github.com/olmconform/olmconform/internal/bed/process"
@@ -36,6 +38,10 @@ type Host struct {
 	programs  []target.Process
 	variables map[string]string
 	died      func(error)
+	// config and proxyURL lead to the cluster, and applied holds the objects of the target's manifests.
+	config   *rest.Config
+	proxyURL string
+	applied  []*unstructured.Unstructured
 	// servers are the proxies.
 	servers []*http.Server
 

@@ -40,15 +40,20 @@ func New(box *sandbox.Sandbox, spec *target.Spec, died func(error)) *Host {
 
 // Prepare makes all that Start needs. If the sandbox audits the target's requests, they get no proxies.
 func (h *Host) Prepare(ctx context.Context) (err error) {
-	box := h.box
-	config, proxyURL := box.GuestConfig(), box.ProxyURL
+	h.config, h.proxyURL = h.box.GuestConfig(), h.box.ProxyURL
 	if h.Audit == nil {
-		if config, proxyURL, err = h.interpose(box); err != nil {
+		if h.config, h.proxyURL, err = h.interpose(h.box); err != nil {
 			return err
 		}
 	}
+	return h.install(ctx)
+}
+
+// install applies the manifests of h.spec, in place of any earlier ones, and gives its programs their credentials and ports.
+func (h *Host) install(ctx context.Context) error {
+	box, config, proxyURL := h.box, rest.CopyConfig(h.config), h.proxyURL
 	workDir, accountDir := filepath.Join(box.Processes.Dir, "target"), filepath.Join(box.Processes.Dir, "serviceaccount")
-	if err := errors.Join(os.Mkdir(workDir, 0o700), os.Mkdir(accountDir, 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(workDir, 0o700), os.MkdirAll(accountDir, 0o700)); err != nil {
 		return err
 	}
 	h.variables = map[string]string{
@@ -71,7 +76,7 @@ func (h *Host) Prepare(ctx context.Context) (err error) {
 		return err
 	}
 
-	if err := applyManifests(ctx, box.RESTConfig(), host.Manifests, h.spec.GlobalCatalogNamespace); err != nil {
+	if err := h.applyManifests(ctx, host.Manifests); err != nil {
 		return err
 	}
 	account, named := host.Account()

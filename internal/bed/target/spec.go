@@ -29,6 +29,8 @@ type Spec struct {
 	Concurrency   int            `yaml:"concurrency"`
 	TimeScale     float64        `yaml:"timeScale"`
 	KnownFailures []KnownFailure `yaml:"knownFailures"`
+	// Metrics are the Services, as "namespace/name:port", that serve Prometheus metrics at /metrics over plain HTTP.
+	Metrics []string `yaml:"metrics"`
 	// Host says how to run the implementation beside the sandbox.
 	Host *Host `yaml:"host"`
 	// Deploy says how to run it inside kind or an existing cluster.

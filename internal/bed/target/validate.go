@@ -43,6 +43,11 @@ func (s *Spec) validate() error {
 	p.require(s.Concurrency >= 0, At{"concurrency"}, "concurrency must not be negative")
 	p.require(s.TimeScale > 0 && !math.IsInf(s.TimeScale, 0), At{"timeScale"}, "timeScale must be a number above zero")
 
+	for i, service := range s.Metrics {
+		_, _, err := Port{Service: service}.Forward()
+		p.require(err == nil, At{"metrics", i}, "%v", err)
+	}
+
 	listed := map[string]bool{}
 	for i, known := range s.KnownFailures {
 		at := At{"knownFailures", i}

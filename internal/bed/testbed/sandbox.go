@@ -1,10 +1,10 @@
 package testbed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,25 +47,60 @@ func (b *Bed) startSandbox(ctx context.Context, options Options) error {
 		return nil
 	}
 	began = time.Now()
-	if err := b.startHost(ctx, box, options.Progress); err != nil {
-		return fmt.Errorf("starting target %s: %w", b.Target.Name, err)
+	first := cmp.Or(b.UpgradeFrom, b.Target)
+	if err := b.startHost(ctx, box, first); err != nil {
+		return fmt.Errorf("starting target %s: %w", first.Name, err)
 	}
-	fmt.Fprintf(options.Progress, "Target %s is running (%.1f s)\n", b.Target.Name, time.Since(began).Seconds())
+	fmt.Fprintf(options.Progress, "Target %s is running (%.1f s)\n", first.Name, time.Since(began).Seconds())
 	return nil
 }
 
-func (b *Bed) startHost(ctx context.Context, box *sandbox.Sandbox, progress io.Writer) error {
-	b.Host = host.New(box, b.Target, b.die)
+func (b *Bed) startHost(ctx context.Context, box *sandbox.Sandbox, spec *target.Spec) error {
+	b.Host = host.New(box, spec, b.die)
 	b.targetLog = b.Host.Log
 	b.onStop(func(context.Context, bool) error { return b.Host.Stop() })
 	if err := b.Host.Prepare(ctx); err != nil {
 		return err
 	}
-	b.TargetVersion = b.Host.Version()
+	if spec == b.Target {
+		b.TargetVersion = b.Host.Version()
+	}
 	if err := b.Host.Start(); err != nil {
 		return err
 	}
-	return b.Host.AwaitReady(ctx, b.died, progress)
+	return b.Host.AwaitReady(ctx, b.died, b.progress)
+}
+
+// HandBack puts the target that does the set-up in charge, unless it is.
+func (b *Bed) HandBack(ctx context.Context) error {
+	if b.UpgradeFrom == nil || b.Host.Runs(b.UpgradeFrom) {
+		return nil
+	}
+	return b.replaceHost(ctx, b.UpgradeFrom)
+}
+
+// HandOver puts the target under test in charge. One that is, is started anew.
+func (b *Bed) HandOver(ctx context.Context) error {
+	err := b.replaceHost(ctx, b.Target)
+	b.TargetVersion = b.Host.Version()
+	return err
+}
+
+func (b *Bed) replaceHost(ctx context.Context, spec *target.Spec) error {
+	if err := b.Host.Replace(ctx, spec); err != nil {
+		return fmt.Errorf("starting target %s: %w", spec.Name, err)
+	}
+	return b.Host.AwaitReady(ctx, nil, b.progress) // A death ends ctx.
+}
+
+func checkHandOver(ctx context.Context, old, spec *target.Spec) error {
+	switch {
+	case old.Host == nil || spec.Host == nil:
+		return errors.New("both targets need a host section")
+	case old.GlobalCatalogNamespace != spec.GlobalCatalogNamespace:
+		return fmt.Errorf("the targets' global catalog namespaces differ: %s and %s", old.GlobalCatalogNamespace, spec.GlobalCatalogNamespace)
+	}
+	return host.Check(ctx, old)
 }
 
 // CheckSandbox finds all that can be found before anything starts.
@@ -77,6 +112,11 @@ func CheckSandbox(ctx context.Context, options Options) error {
 	if options.KubeBinaries != "" {
 		if err := sandbox.CheckKubeBinaries(options.KubeBinaries); err != nil {
 			return fmt.Errorf("--kube-binaries: %w", err)
+		}
+	}
+	if options.UpgradeFrom != nil {
+		if err := checkHandOver(ctx, options.UpgradeFrom, spec); err != nil {
+			return fmt.Errorf("--upgrade-from: %w", err)
 		}
 	}
 	switch {

@@ -19,6 +19,8 @@ type Options struct {
 	// Cluster is the sandbox if empty.
 	Cluster cluster.Kind
 	Target  *target.Spec
+	// UpgradeFrom, if set, is the target that runs until HandOver. It needs the sandbox.
+	UpgradeFrom *target.Spec
 	// RunID is the value of cluster.RunLabel.
 	RunID string
 	// Kubeconfig names an existing cluster.
@@ -58,6 +60,8 @@ type Bed struct {
 	Cluster cluster.Cluster
 	Images  images.Builder
 	Target  *target.Spec
+	// UpgradeFrom is nil unless another target does the scenarios' set-up.
+	UpgradeFrom *target.Spec
 	// TargetVersion is what the target's programs or images tell of its version. It may be empty.
 	TargetVersion string
 	// Host is nil unless the target runs as processes beside the sandbox.
@@ -65,6 +69,7 @@ type Bed struct {
 
 	// targetLog is nil when the target's log is out of reach.
 	targetLog func(context.Context) []byte
+	progress  io.Writer
 	died      chan error
 	stops     []func(ctx context.Context, failed bool) error
 	stopOnce  sync.Once
@@ -76,13 +81,15 @@ func Start(ctx context.Context, options Options) (*Bed, error) {
 	if options.Progress == nil {
 		options.Progress = io.Discard
 	}
-	bed := &Bed{Target: options.Target, died: make(chan error, 1)}
+	bed := &Bed{Target: options.Target, UpgradeFrom: options.UpgradeFrom, progress: options.Progress, died: make(chan error, 1)}
 	var err error
 	switch {
 	case options.Cluster == cluster.Sandbox || options.Cluster == "":
 		err = bed.startSandbox(ctx, options)
 	case options.KubeBinaries != "":
 		err = cluster.InputErrorf("--kube-binaries applies only to the sandbox")
+	case options.UpgradeFrom != nil:
+		err = cluster.InputErrorf("--upgrade-from applies only to the sandbox")
 	case options.Cluster == cluster.KinD:
 		err = bed.startKind(ctx, options)
 	case options.Cluster == cluster.Existing:

@@ -12,6 +12,8 @@ const (
 	IDPrefix  = "@id:"
 	Exclusive = "@exclusive"
 	Slow      = "@slow"
+	// HandOver marks a scenario that names the moment at which the target takes over. Such scenarios run side by side.
+	HandOver = "@hand-over"
 )
 
 // Core is the profile that conformance needs.

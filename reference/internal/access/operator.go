@@ -61,7 +61,7 @@ func ForServer(csv *v1alpha1.ClusterServiceVersion, record grant.Record, entry v
 	}
 	authReader := metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: service + "-auth-reader"}
 	return append(objects,
-		kube.Binding(metav1.ObjectMeta{Name: service + "-system:auth-delegator"}, "system:auth-delegator", account),
+		kube.Binding(metav1.ObjectMeta{Name: serving.DelegatorName(entry.Name)}, "system:auth-delegator", account),
 		kube.Binding(authReader, "extension-apiserver-authentication-reader", account),
 	)
 }

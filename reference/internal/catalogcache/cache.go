@@ -19,6 +19,7 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
+	"github.com/olmconform/olmconform/reference/internal/metrics"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 )
 
@@ -152,6 +153,7 @@ func (c *Cache) forget(key client.ObjectKey) {
 	if e := c.entries[key]; e != nil {
 		e.hangUp()
 		delete(c.entries, key)
+		metrics.Snapshots.DeleteLabelValues(key.Namespace, key.Name)
 	}
 }
 
@@ -163,6 +165,9 @@ func (c *Cache) publish(connection context.Context, key client.ObjectKey, news C
 		return
 	}
 	e, listeners := c.entries[key], c.listeners
+	if news.Content != nil && news.Content != e.catalog.Content {
+		metrics.Snapshots.WithLabelValues(key.Namespace, key.Name).Inc()
+	}
 	news.Content, news.Since = cmp.Or(news.Content, e.catalog.Content), e.catalog.Since
 	if (news.Err == nil) != (e.catalog.Err == nil) {
 		news.Since = time.Now()

@@ -19,7 +19,8 @@ const restartAnnotation = "kubectl.kubernetes.io/restartedAt"
 // published CSVs have, and keep defaults that the new spec no longer implies.
 func Update(live, want *appsv1.Deployment) {
 	spec := want.Spec.DeepCopy()
-	sameRequest := live.Labels[specHashLabel] == want.Labels[specHashLabel]
+	// Another OLM's hash says nothing here.
+	sameRequest := live.Labels[specHashLabel] == want.Labels[specHashLabel] || kube.IsBeingAdopted(live, want)
 	if sameRequest || spec.Replicas == nil {
 		spec.Replicas = live.Spec.Replicas
 	}

@@ -33,6 +33,8 @@ type Record struct {
 	// CSV and UID identify the holder. A CSV that is made again under the same name holds nothing.
 	CSV client.ObjectKey `json:"csv"`
 	UID types.UID        `json:"uid"`
+	// NamespaceUID tells a record that was restored along with its namespace from one whose CSV was deleted. Records may lack it.
+	NamespaceUID types.UID `json:"namespaceUID,omitempty"`
 	// AppliedAs is the OperatorGroup's ServiceAccount that the plan ran as, if any.
 	AppliedAs string `json:"appliedAs,omitempty"`
 	// ClusterScoped lists the objects that no owner reference can tie to the CSV. CRDs are not among them.
@@ -75,6 +77,7 @@ func (s Store) Get(ctx context.Context, csv *v1alpha1.ClusterServiceVersion) (Re
 // Put makes record the record of csv.
 func (s Store) Put(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, record Record) error {
 	record.CSV, record.UID = client.ObjectKeyFromObject(csv), csv.UID
+	record.NamespaceUID = s.namespaceUID(ctx, csv.Namespace)
 	data, err := json.Marshal(record)
 	if err != nil {
 		return err

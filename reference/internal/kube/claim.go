@@ -102,9 +102,9 @@ func MarkedOwners(obj client.Object, kind string) (owners []client.ObjectKey) {
 	return owners
 }
 
-// isStray reports whether obj is OLM's and has no owner, as after a deletion that left orphans.
+// isStray reports whether obj is OLM's and has no owner, as after a restore, or as upstream leaves a bundle's cluster roles.
 func isStray(obj client.Object) bool {
-	return obj.GetLabels()[ManagedLabel] == "true" && obj.GetLabels()[OwnerLabel] == "" && len(obj.GetOwnerReferences()) == 0
+	return obj.GetLabels()[ManagedLabel] == "true" && obj.GetLabels()[OwnerKindLabel] == "" && len(obj.GetOwnerReferences()) == 0
 }
 
 func (c Client) checkClaim(ctx context.Context, live client.Object) error {

@@ -7,6 +7,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -66,8 +67,15 @@ func (c Client) Apply(ctx context.Context, manager string, live *unstructured.Un
 	if err := c.checkClaim(ctx, live); err != nil {
 		return err
 	}
-	// The fields of a creation, and those of releases that did not apply, are otherwise never withdrawn.
-	handOver, err := csaupgrade.UpgradeManagedFieldsPatch(live, sets.New(manager, Name), manager)
+	// The fields of a creation, of releases that did not apply, and of upstream are otherwise never withdrawn.
+	entries := live.GetManagedFields()
+	for i, entry := range entries {
+		if isPlainWrite(entry) {
+			entries[i].Operation = metav1.ManagedFieldsOperationUpdate // Upstream applies some, and only updates are handed over.
+		}
+	}
+	live.SetManagedFields(entries)
+	handOver, err := csaupgrade.UpgradeManagedFieldsPatch(live, sets.New(plainManagers...).Insert(manager), manager)
 	if handOver != nil {
 		patch := client.RawPatch(types.JSONPatchType, handOver)
 		err = c.send(ctx, "take over the fields of", live, func(obj client.Object) error { return c.server.Patch(ctx, obj, patch) })

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"math/big"
 	"regexp"
 	"strings"
 
@@ -16,6 +17,13 @@ func Hash(values ...any) string {
 	digest := sha256.New()
 	utilruntime.Must(json.NewEncoder(digest).Encode(values))
 	return hex.EncodeToString(digest.Sum(nil)[:10])
+}
+
+// UpstreamHash returns the digest that upstream puts into names.
+func UpstreamHash(data []byte) string {
+	const base62 = 62
+	sum := sha256.Sum224(data)
+	return new(big.Int).SetBytes(sum[:]).Text(base62)
 }
 
 // HashedName returns "<base>-<hash of values>", with base cut to fit 63 characters.

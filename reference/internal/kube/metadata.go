@@ -34,7 +34,10 @@ func AddAnnotations(obj metav1.Object, annotations map[string]string) {
 	obj.SetAnnotations(Merge(obj.GetAnnotations(), annotations))
 }
 
-// Withdraw takes from obj the labels and annotations that Ensure or PatchChange gave it, for the
+// plainManagers are the field managers of this controller's writes other than applies, and of upstream's programs.
+var plainManagers = []string{Name, "olm", "catalog", "olm.install"}
+
+// Withdraw takes from obj the labels and annotations that an OLM gave it other than by applying, for the
 // caller to set those that it still wants. What others have set stays, and so do keys with one of the prefixes.
 func Withdraw(obj metav1.Object, keptPrefixes ...string) {
 	for _, entry := range lists.Filter(obj.GetManagedFields(), isPlainWrite) {
@@ -55,7 +58,7 @@ func Withdraw(obj metav1.Object, keptPrefixes ...string) {
 }
 
 func isPlainWrite(entry metav1.ManagedFieldsEntry) bool {
-	return entry.Manager == Name && entry.FieldsV1 != nil
+	return slices.Contains(plainManagers, entry.Manager) && entry.FieldsV1 != nil
 }
 
 // PullSecretsAnnotation tells OLM's pull secrets from those that users and platforms add. To server-side apply, the list is one field.

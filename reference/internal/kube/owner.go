@@ -75,6 +75,12 @@ func HasProof(obj, owner client.Object) bool {
 	return ok && noted == proof(obj, owner)
 }
 
+// IsBeingAdopted reports whether live is labelled for the owner of want, and was written by another OLM or before a restore.
+func IsBeingAdopted(live, want client.Object) bool {
+	isSameOwner := live.GetLabels()[OwnerLabel] == want.GetLabels()[OwnerLabel]
+	return isSameOwner && live.GetAnnotations()[proofAnnotation] != want.GetAnnotations()[proofAnnotation]
+}
+
 func proof(obj, owner client.Object) string {
 	return Hash(owner.GetUID(), NameOf(obj))
 }

@@ -21,12 +21,16 @@ func contains(live, want any, field string) bool {
 	case []any:
 		live, _ := live.([]any)
 		matches := func(live, want any) bool { return contains(live, want, "") }
-		if field != "ports" && field != "ownerReferences" {
-			return slices.EqualFunc(live, want, matches)
-		}
-		return !slices.ContainsFunc(want, func(item any) bool {
+		isMissing := func(item any) bool {
 			return !slices.ContainsFunc(live, func(present any) bool { return matches(present, item) })
-		})
+		}
+		switch field {
+		case "ports", "ownerReferences":
+			return !slices.ContainsFunc(want, isMissing)
+		case "volumes", "volumeMounts": // Their order means nothing, and is not worth new pods.
+			return len(live) == len(want) && !slices.ContainsFunc(want, isMissing)
+		}
+		return slices.EqualFunc(live, want, matches)
 	case map[string]any:
 		live, _ := live.(map[string]any)
 		for key, value := range want {

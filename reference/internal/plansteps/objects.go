@@ -22,7 +22,9 @@ const GeneratedLabel = "olm.permissions.hash"
 
 // objectsOf returns everything that installing a bundle creates: its CSV, its
 // other manifests, and the accounts and RBAC that the CSV asks for.
-func objectsOf(manifests []*unstructured.Unstructured, name, namespace, replaces, properties string) ([]*unstructured.Unstructured, error) {
+func objectsOf(
+	manifests []*unstructured.Unstructured, name, namespace, replaces, properties string, roleName namer,
+) ([]*unstructured.Unstructured, error) {
 	csv, err := csvOf(manifests, name)
 	if err != nil {
 		return nil, err
@@ -31,8 +33,9 @@ func objectsOf(manifests []*unstructured.Unstructured, name, namespace, replaces
 	metav1.SetMetaDataAnnotation(&csv.ObjectMeta, resolver.PropertiesAnnotation, properties)
 
 	var objects []*unstructured.Unstructured
+	rights := lists.Map(rightsOf(csv, roleName), kube.Untyped)
 	// The first of a name wins, so an account that the bundle ships is not replaced by a bare one.
-	for _, obj := range slices.Concat([]*unstructured.Unstructured{kube.Untyped(csv)}, manifests, lists.Map(rightsOf(csv), kube.Untyped)) {
+	for _, obj := range slices.Concat([]*unstructured.Unstructured{kube.Untyped(csv)}, manifests, rights) {
 		if !slices.ContainsFunc(objects, func(o *unstructured.Unstructured) bool {
 			return o.GetKind() == obj.GetKind() && o.GetName() == obj.GetName()
 		}) {
@@ -64,10 +67,17 @@ func csvOf(manifests []*unstructured.Unstructured, name string) (*v1alpha1.Clust
 	return csv, nil
 }
 
-// rightsOf turns a CSV's permissions into objects. Their names depend on the
-// CSV, so the rights of one version go with it and never leak into the next. They also depend on its
-// namespace and their scope, so a Role's copy can have the same name in a target or as a ClusterRole.
-func rightsOf(csv *v1alpha1.ClusterServiceVersion) []client.Object {
+// namer names the role of a permission in a namespace, or in none.
+type namer func(csv *v1alpha1.ClusterServiceVersion, p v1alpha1.StrategyDeploymentPermissions, namespace, base string) string
+
+// ownRoleName depends on the CSV, so the rights of one version go with it and never leak into the next. It also depends
+// on the CSV's namespace and the role's scope, so a Role's copy can have the same name in a target or as a ClusterRole.
+func ownRoleName(csv *v1alpha1.ClusterServiceVersion, p v1alpha1.StrategyDeploymentPermissions, namespace, base string) string {
+	return kube.HashedName(base, csv.Namespace, csv.Name, namespace, p)
+}
+
+// rightsOf turns a CSV's permissions into objects.
+func rightsOf(csv *v1alpha1.ClusterServiceVersion, roleName namer) []client.Object {
 	var objects []client.Object
 	add := func(p v1alpha1.StrategyDeploymentPermissions, namespace, base string) {
 		if p.ServiceAccountName != "default" {
@@ -75,7 +85,7 @@ func rightsOf(csv *v1alpha1.ClusterServiceVersion) []client.Object {
 		}
 		meta := metav1.ObjectMeta{
 			Namespace: namespace,
-			Name:      kube.HashedName(base, csv.Namespace, csv.Name, namespace, p),
+			Name:      roleName(csv, p, namespace, base),
 			Labels:    map[string]string{GeneratedLabel: kube.Hash(p.Rules)},
 		}
 		objects = append(objects, kube.RoleWithBinding(meta, p.Rules, kube.Account(csv.Namespace, p.ServiceAccountName))...)

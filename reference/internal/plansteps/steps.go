@@ -11,6 +11,7 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -30,7 +31,7 @@ type reference struct {
 	Replaces               string `json:"replaces"`
 	// Properties is only in the CSV's step. A large operator has many of both.
 	Properties string `json:"properties,omitempty"`
-	// Digest ties an approval to the content that was there to review.
+	// Digest ties an approval to the content that was there to review. Upstream's plans have none.
 	Digest string `json:"digest"`
 }
 
@@ -39,7 +40,7 @@ type reference struct {
 func For(install resolver.Install, namespace string, unpacked *corev1.ConfigMap) ([]*v1alpha1.Step, error) {
 	manifests, err := manifestsOf(install, unpacked)
 	if err == nil {
-		manifests, err = objectsOf(manifests, install.Name, namespace, install.Replaces, install.Properties())
+		manifests, err = objectsOf(manifests, install.Name, namespace, install.Replaces, install.Properties(), ownRoleName)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bundle %s cannot be installed: %w", install.Name, err)
@@ -171,9 +172,12 @@ func Load(
 	for _, step := range plan.Status.Plan {
 		ref, isReference := referenceIn(step)
 		if !isReference {
-			obj := &unstructured.Unstructured{}
-			if err := obj.UnmarshalJSON([]byte(step.Resource.Manifest)); err != nil {
+			obj, err := inlineObject(step)
+			if err != nil {
 				return nil, fmt.Errorf("the manifest of %s %s cannot be read: %w", step.Resource.Kind, step.Resource.Name, err)
+			}
+			if !IsOurs(plan) {
+				obj = asOurs(obj, objects)
 			}
 			objects = append(objects, obj)
 			continue
@@ -199,8 +203,22 @@ func Load(
 	return objects, nil
 }
 
+// inlineObject reads the manifest in a step. Upstream leaves its kind to the step.
+func inlineObject(step *v1alpha1.Step) (*unstructured.Unstructured, error) {
+	obj, resource := &unstructured.Unstructured{}, step.Resource
+	err := kjson.Unmarshal([]byte(resource.Manifest), &obj.Object)
+	if obj.GetKind() == "" || obj.GetAPIVersion() == "" {
+		kind := strings.TrimPrefix(resource.Kind, "Bundle")
+		obj.SetGroupVersionKind(schema.GroupVersionKind{Group: resource.Group, Version: resource.Version, Kind: kind})
+	}
+	return obj, err
+}
+
 func (ref reference) load(configMap *corev1.ConfigMap, name, namespace string) ([]*unstructured.Unstructured, error) {
-	if digest(configMap) != ref.Digest {
+	roleName := ownRoleName
+	if ref.Digest == "" {
+		roleName = upstreamRoleName
+	} else if digest(configMap) != ref.Digest {
 		const changed = "ConfigMap %s/%s has changed since the plan was made; delete the plan to get a new one"
 		return nil, fmt.Errorf(changed, ref.Namespace, ref.Name)
 	}
@@ -208,5 +226,5 @@ func (ref reference) load(configMap *corev1.ConfigMap, name, namespace string) (
 	if err != nil {
 		return nil, err
 	}
-	return objectsOf(manifests, name, namespace, ref.Replaces, ref.Properties)
+	return objectsOf(manifests, name, namespace, ref.Replaces, ref.Properties, roleName)
 }

@@ -36,6 +36,9 @@ func NewTargets(installs []resolver.Install) Targets {
 
 // TargetsOf returns plan's Targets. A plan that was made by hand has none.
 func TargetsOf(plan *v1alpha1.InstallPlan) Targets {
+	if !IsOurs(plan) {
+		return targetsInSteps(plan)
+	}
 	var targets Targets
 	if json.Unmarshal([]byte(plan.Annotations[targetsAnnotation]), &targets) != nil {
 		return nil

@@ -35,6 +35,11 @@ func SecretName(deployment string) string {
 	return ServiceName(deployment) + "-cert"
 }
 
+// DelegatorName returns the name of the binding that lets a Deployment have its callers checked by the cluster.
+func DelegatorName(deployment string) string {
+	return ServiceName(deployment) + "-system:auth-delegator"
+}
+
 // Service returns the Service in front of one of csv's Deployments, or nil if nothing calls it.
 func Service(csv *v1alpha1.ClusterServiceVersion, entry v1alpha1.StrategyDeploymentSpec) *corev1.Service {
 	var ports []corev1.ServicePort

@@ -3,6 +3,7 @@ package serving
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -45,6 +46,16 @@ func Admission(namespace string, webhook v1alpha1.WebhookDescription, targets *m
 	return &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: meta, Webhooks: webhooks}
 }
 
+// IsAdmission reports whether obj is a configuration that an OLM made for one of a CSV's webhooks.
+func IsAdmission(obj client.Object) bool {
+	return strings.HasSuffix(kube.GVK(obj).Kind, "WebhookConfiguration") && obj.GetLabels()[webhookNameLabel] != ""
+}
+
+// AreForSameWebhook reports whether two configurations of one operator stand for the same webhook.
+func AreForSameWebhook(a, b client.Object) bool {
+	return kube.GVK(a) == kube.GVK(b) && a.GetLabels()[webhookNameLabel] == b.GetLabels()[webhookNameLabel]
+}
+
 type rule = admissionv1.RuleWithOperations
 
 // Confine returns rules as far as a CSV may have them.
@@ -68,8 +79,12 @@ func Confine(rules []rule, ownGroups []string, approved []v1alpha1.WebhookDescri
 }
 
 func hasRule(webhooks []v1alpha1.WebhookDescription, wanted rule) bool {
+	scoped := func(r rule) rule {
+		r.Scope = new(ptr.Deref(r.Scope, admissionv1.AllScopes))
+		return r
+	}
 	return slices.ContainsFunc(webhooks, func(webhook v1alpha1.WebhookDescription) bool {
-		return slices.ContainsFunc(webhook.Rules, func(r rule) bool { return equality.Semantic.DeepEqual(r, wanted) })
+		return slices.ContainsFunc(webhook.Rules, func(r rule) bool { return equality.Semantic.DeepEqual(scoped(r), scoped(wanted)) })
 	})
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/membership"
+	"github.com/olmconform/olmconform/reference/internal/metrics"
 	"github.com/olmconform/olmconform/reference/internal/requirement"
 )
 
@@ -93,11 +94,10 @@ func (r reconciler) gather(ctx context.Context, csv *clusterServiceVersion) (fac
 	// Plans come before the record: once one has ended, its record is there to be read.
 	plans := kube.ListCached(ctx, r.client, &v1alpha1.InstallPlan{}, client.InNamespace(csv.Namespace))
 	f.handingOver = slices.ContainsFunc(f.descendants, func(later *clusterServiceVersion) bool { return isBeingInstalled(later, plans) })
-	var err error
-	if f.record, err = r.grants.Get(ctx, csv); err != nil {
+	err := r.findRecord(ctx, &f, plans)
+	if err != nil {
 		return f, err
 	}
-	f.awaitsRecord = f.record.UID == "" && csv.HasCAResources() && !hasStarted(csv) && isBeingInstalled(csv, plans)
 	f.requirements, err = r.requirements.Check(ctx, csv)
 	return f, err
 }
@@ -154,6 +154,9 @@ func isDenied(err error) bool {
 func (r reconciler) writeStatus(ctx context.Context, before, csv *clusterServiceVersion) error {
 	if err := r.client.UpdateStatus(ctx, before, csv); err != nil || csv.Status.Phase == before.Status.Phase {
 		return err
+	}
+	if csv.Status.Phase == deleting {
+		metrics.Upgrades.Inc()
 	}
 	if eventType, ok := eventTypes[csv.Status.Phase]; ok {
 		status := csv.Status

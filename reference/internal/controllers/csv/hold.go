@@ -31,8 +31,8 @@ type facts struct {
 	// handingOver says that a successor's plan is still running. What that plan has yet to take over
 	// is owned by this CSV alone, and would be deleted with it.
 	handingOver bool
-	// record is what a plan gave to the CSV. awaitsRecord says that the plan has yet to write it,
-	// so that the CSV's webhooks and APIs would be taken for those of one made by hand.
+	// record is what a plan gave to the CSV. awaitsRecord says that it is about to be written,
+	// and that meanwhile the CSV's webhooks and APIs would be taken for those of one made by hand.
 	record       grant.Record
 	awaitsRecord bool
 }
@@ -145,7 +145,7 @@ func awaitingPredecessor(f facts) *state {
 
 func awaitingPlan(f facts) *state {
 	if f.awaitsRecord {
-		return &state{pending, v1alpha1.CSVReasonRequirementsUnknown, "waiting for its InstallPlan"}
+		return &state{pending, v1alpha1.CSVReasonRequirementsUnknown, "waiting for the record of what it was granted"}
 	}
 	return nil
 }

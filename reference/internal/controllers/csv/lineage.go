@@ -47,8 +47,8 @@ func lineageOf(csv *clusterServiceVersion, all []*clusterServiceVersion) lineage
 // isBeingInstalled reports whether one of plans is at work on csv.
 func isBeingInstalled(csv *clusterServiceVersion, plans []*v1alpha1.InstallPlan) bool {
 	return slices.ContainsFunc(plans, func(plan *v1alpha1.InstallPlan) bool {
-		hasEnded := plan.Status.Phase == v1alpha1.InstallPlanPhaseComplete || plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed
-		return plan.Spec.Approved && !hasEnded && slices.Contains(plan.Spec.ClusterServiceVersionNames, csv.Name)
+		isOpen := plan.Status.Phase == v1alpha1.InstallPlanPhaseRequiresApproval || plan.Status.Phase == v1alpha1.InstallPlanPhaseInstalling
+		return plan.Spec.Approved && isOpen && slices.Contains(plan.Spec.ClusterServiceVersionNames, csv.Name)
 	})
 }
 

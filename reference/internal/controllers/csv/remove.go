@@ -17,6 +17,7 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/membership"
+	"github.com/olmconform/olmconform/reference/internal/serving"
 )
 
 var (
@@ -31,12 +32,13 @@ var (
 
 // prune deletes the components that were applied for csv, apart from those to keep.
 func prune(ctx context.Context, c kube.Client, csv *clusterServiceVersion, keep func(client.Object) bool) error {
-	components := kube.ListCachedKinds(ctx, c, componentKinds, client.MatchingFields{byOwner: client.ObjectKeyFromObject(csv).String()})
-	return removeApplied(ctx, c, csv, slices.DeleteFunc(components, keep))
+	return removeApplied(ctx, c, csv, slices.DeleteFunc(labelledFor(ctx, c, csv, componentKinds), keep))
 }
 
 func removeApplied(ctx context.Context, c kube.Client, csv *clusterServiceVersion, components []client.Object) error {
-	return kube.Remove(ctx, c.For(csv), lists.Filter(components, func(obj client.Object) bool { return kube.HasProof(obj, csv) })...)
+	// Another OLM's webhook configuration has no proof. Left behind, it would refuse requests for good.
+	isApplied := func(obj client.Object) bool { return kube.HasProof(obj, csv) || serving.IsAdmission(obj) }
+	return kube.Remove(ctx, c.For(csv), lists.Filter(components, isApplied)...)
 }
 
 // withdraw takes from a CSV that is held what it must not keep meanwhile: rights

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/access"
 	"github.com/olmconform/olmconform/reference/internal/certs"
@@ -119,7 +120,24 @@ func (i *installer) registerWebhook(ctx context.Context, webhook v1alpha1.Webhoo
 		}
 	}
 	webhook.Rules = serving.Confine(webhook.Rules, ownGroups, i.record.Webhooks)
-	return i.apply(ctx, serving.Admission(i.csv.Namespace, webhook, targets, s.certificate.Data[certs.CAKey]))
+	want := serving.Admission(i.csv.Namespace, webhook, targets, s.certificate.Data[certs.CAKey])
+	if existing := i.configurationFor(ctx, want); existing != nil {
+		want.SetName(existing.GetName())
+	}
+	return i.apply(ctx, want)
+}
+
+// configurationFor returns the configuration that the operator has for want's webhook already, whatever another OLM named it.
+func (i *installer) configurationFor(ctx context.Context, want client.Object) client.Object {
+	for _, csv := range append([]*clusterServiceVersion{i.csv}, i.ancestors...) {
+		existing := lists.Filter(labelledFor(ctx, i.own, csv, []client.Object{want}), func(config client.Object) bool {
+			return serving.AreForSameWebhook(config, want)
+		})
+		if len(existing) > 0 {
+			return slices.MinFunc(existing, kube.ByName)
+		}
+	}
+	return nil
 }
 
 func (i *installer) registerAPI(ctx context.Context, api v1alpha1.APIServiceDescription, caBundle []byte) error {

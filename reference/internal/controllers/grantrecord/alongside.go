@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/olmconform/olmconform/reference/internal/grant"
@@ -21,7 +20,6 @@ func (r reconciler) setupAlongside(mgr *kube.Manager) {
 		record, _ := grant.Decode(configMap.(*corev1.ConfigMap))
 		return kube.Named(record.CRDs...)
 	}
-	noUpdates := predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
 	mgr.Controller("installed-alongside").
 		For(&apiextensionsv1.CustomResourceDefinition{}, noUpdates).
 		Watches(&corev1.ConfigMap{}, crdsOf, predicate.NewPredicateFuncs(r.Holds)).

@@ -4,6 +4,7 @@ package grantrecord
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,10 +22,13 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
-var onlyDeletions = predicate.Funcs{
-	CreateFunc: func(event.CreateEvent) bool { return false },
-	UpdateFunc: func(event.UpdateEvent) bool { return false },
-}
+// restoreWindow is how long a record from a backup waits for its CSV to be restored too.
+const restoreWindow = time.Hour
+
+var (
+	noUpdates     = predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }}
+	onlyDeletions = predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: noUpdates.UpdateFunc}
+)
 
 type reconciler struct{ grant.Store }
 
@@ -36,23 +40,44 @@ func Setup(mgr *kube.Manager, grants grant.Store) {
 	}
 	mgr.Controller("grant").
 		For(&corev1.ConfigMap{}, predicate.NewPredicateFuncs(r.Holds)).
-		Watches(&v1alpha1.ClusterServiceVersion{}, mentioning, onlyDeletions).
+		Watches(&v1alpha1.ClusterServiceVersion{}, mentioning, noUpdates).
 		WatchesEach(kube.RightsKinds, mentioning, onlyDeletions).
-		Complete(r.reconcile)
+		CompleteTimed(r.reconcile)
 	r.setupAlongside(mgr)
 }
 
-// reconcile restores a record's rights while its CSV exists, and revokes them afterwards.
-func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) error {
+func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.Duration, error) {
 	configMap := kube.Cached[corev1.ConfigMap](ctx, r.Client, req.Namespace, req.Name)
 	if configMap == nil {
-		return nil
+		return 0, nil
 	}
 	record, err := grant.Decode(configMap)
 	if err != nil {
-		return reconcile.TerminalError(err)
+		return 0, reconcile.TerminalError(err)
 	}
-	csv := kube.Cached[v1alpha1.ClusterServiceVersion](ctx, r.Client, record.CSV.Namespace, record.CSV.Name)
+	csv := kube.Original(ctx, r.Client, record.CSV.Namespace, record.CSV.Name)
+	isRestored, wait := r.IsRestored(ctx, record), time.Until(configMap.CreationTimestamp.Add(restoreWindow))
+	switch {
+	case isRestored && csv != nil && csv.UID != record.UID:
+		if err := r.TakeUp(ctx, csv, record); err != nil {
+			return 0, err
+		}
+		return 0, kube.Remove(ctx, r.Client.For(csv), configMap)
+	case isRestored && csv == nil && wait > 0:
+		return wait, nil
+	case csv != nil && csv.UID == record.UID && record.NamespaceUID == "":
+		// Without it, the record would not survive a restore.
+		if err := r.Put(ctx, csv, record); err != nil {
+			return 0, err
+		}
+	}
+	return 0, r.enforce(ctx, configMap, record, csv)
+}
+
+// enforce restores a record's rights while its CSV exists, and revokes them afterwards.
+func (r reconciler) enforce(
+	ctx context.Context, configMap *corev1.ConfigMap, record grant.Record, csv *v1alpha1.ClusterServiceVersion,
+) error {
 	isCached := csv != nil && csv.UID == record.UID
 	missing := r.missing(ctx, record)
 	if isCached && len(missing) == 0 {

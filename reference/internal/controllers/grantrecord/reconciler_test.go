@@ -34,7 +34,8 @@ func TestRightsLastAsLongAsTheLastCSVThatWasGivenThem(t *testing.T) {
 	require.NoError(t, r.Put(ctx, first, record))
 	require.NoError(t, r.Put(ctx, second, record))
 	rolesAfter := func(csv *v1alpha1.ClusterServiceVersion) []string {
-		require.NoError(t, r.reconcile(ctx, client.ObjectKey{Namespace: "olm", Name: grant.NameFor(csv)}))
+		_, err := r.reconcile(ctx, client.ObjectKey{Namespace: "olm", Name: grant.NameFor(csv)})
+		require.NoError(t, err)
 		return lists.Map(kube.ListCached(ctx, server, &rbacv1.ClusterRole{}), (*rbacv1.ClusterRole).GetName)
 	}
 

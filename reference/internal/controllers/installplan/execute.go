@@ -19,6 +19,7 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/membership"
+	"github.com/olmconform/olmconform/reference/internal/metrics"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
 )
 
@@ -59,6 +60,7 @@ func (r *reconciler) execute(ctx context.Context, plan *v1alpha1.InstallPlan, gr
 	}
 	for i, step := range plan.Status.Plan {
 		stepCtx := kube.OnWarning(ctx, func(text string) {
+			metrics.PlanWarnings.Inc()
 			note := fmt.Sprintf("%s %s: %.700s", step.Resource.Kind, step.Resource.Name, text)
 			r.client.Events.Eventf(plan, e.objects[i], corev1.EventTypeWarning, "AppliedWithWarnings", "Apply", "%s", note)
 		})

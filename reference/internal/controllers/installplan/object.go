@@ -67,8 +67,8 @@ func (e *execution) meet(ctx context.Context, op *operator, live, shipped *unstr
 		return join(ctx, c, op, live)
 	case len(others) > 0 && e.wasGivenBefore(ctx, op, live):
 		return update(ctx, c, op, live, shipped)
-	case len(others) == 0 && standing == kube.Shared && op.hasComponent(live):
-		// An earlier version wrote it without owning it, or it was left as an orphan. It may be a user's, so it gets no owner.
+	case len(others) == 0 && standing == kube.Shared && (op.hasComponent(live) || live.GetNamespace() == ""):
+		// An OLM wrote it without owning it, or it has lost its owner. It may be a user's, so it gets none.
 		return c.Apply(ctx, fieldManager, live, shipped)
 	case hasContent(live, shipped):
 		return nil

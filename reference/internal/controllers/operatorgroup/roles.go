@@ -1,9 +1,6 @@
 package operatorgroup
 
 import (
-	"crypto/sha256"
-	"math/big"
-
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/lists"
 	"github.com/olmconform/olmconform/reference/internal/membership"
 )
@@ -20,9 +18,8 @@ var levels = []string{"admin", "edit", "view"}
 
 // roleName is the name that upstream gives too, so that existing bindings keep working.
 func roleName(group client.ObjectKey, level string) string {
-	const prefix, base62 = "olm.og.", 62
-	sum := sha256.Sum224([]byte(group.Namespace + "/" + group.Name + "/" + level))
-	suffix := "." + level + "-" + new(big.Int).SetBytes(sum[:]).Text(base62)
+	const prefix = "olm.og."
+	suffix := "." + level + "-" + kube.UpstreamHash([]byte(group.String()+"/"+level))
 	room := validation.DNS1123SubdomainMaxLength - len(prefix) - len(suffix)
 	return prefix + group.Name[:min(len(group.Name), room)] + suffix
 }

@@ -45,6 +45,7 @@ func (p packageAPI) routes() http.Handler {
 	root := "GET /apis/" + groupVersion.String()
 	namespaced := root + "/namespaces/{namespace}/" + resource.Resource
 	mux := http.NewServeMux()
+	serveOpenAPI(mux)
 	mux.HandleFunc(root, discover)
 	mux.HandleFunc(root+"/"+resource.Resource, p.finding(list))
 	mux.HandleFunc(namespaced, p.finding(list))

@@ -2,6 +2,7 @@ package packageserver
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -9,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	apiregistrationv1 "k8s.io/kube-aggregator/pkg/apis/apiregistration/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -61,5 +63,10 @@ func (r registrar) reconcile(ctx context.Context, req client.ObjectKey) (time.Du
 		service.Spec = serving.APIService(served, req.Namespace, kube.Name, secret.Data[certs.CAKey]).Spec
 		return nil
 	})
+	if errors.Is(err, kube.ErrForeign) {
+		// Upstream's package server goes on answering until its CSV is deleted, which brings another pass.
+		ctrl.LoggerFrom(ctx).Info("Another package server is registered", "cause", err.Error())
+		return 0, nil
+	}
 	return max(time.Until(term.RotateAt), time.Second), err
 }

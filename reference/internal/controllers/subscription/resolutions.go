@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/olmconform/olmconform/reference/internal/metrics"
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 )
 
@@ -132,7 +133,7 @@ func (a *attempt) current() (_ answer, isValid bool) {
 }
 
 func (r *resolutions) run(ctx context.Context, a *attempt, fits fitness) {
-	pace := &pacer{ctx: ctx, lane: r.lane}
+	pace, start := &pacer{ctx: ctx, lane: r.lane}, time.Now()
 	defer func() {
 		if cause := recover(); cause != nil { // As controller-runtime does for a reconciler.
 			a.answer = answer{err: fmt.Errorf("the resolver failed: %v", cause)}
@@ -140,6 +141,7 @@ func (r *resolutions) run(ctx context.Context, a *attempt, fits fitness) {
 		pace.pause()
 		a.cancel()
 		a.ended = time.Now()
+		metrics.Resolved(start, a.answer.err)
 		close(a.done)
 	}()
 	problem := a.problem

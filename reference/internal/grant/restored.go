@@ -1,0 +1,49 @@
+package grant
+
+import (
+	"context"
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/olmconform/olmconform/reference/internal/kube"
+)
+
+func (s Store) namespaceUID(ctx context.Context, name string) types.UID {
+	if namespace := kube.Cached[corev1.Namespace](ctx, s.Client, "", name); namespace != nil {
+		return namespace.UID
+	}
+	return ""
+}
+
+// IsRestored reports whether record was written for an earlier life of its CSV's namespace, and so came from a backup.
+func (s Store) IsRestored(ctx context.Context, record Record) bool {
+	now := s.namespaceUID(ctx, record.CSV.Namespace)
+	return record.NamespaceUID != "" && now != "" && now != record.NamespaceUID
+}
+
+// HasRestored reports whether a record from a backup is about to become csv's.
+func (s Store) HasRestored(ctx context.Context, csv *v1alpha1.ClusterServiceVersion) bool {
+	records := s.Mentioning(ctx, v1alpha1.ClusterServiceVersionKind, client.ObjectKeyFromObject(csv))
+	return slices.ContainsFunc(records, func(configMap *corev1.ConfigMap) bool {
+		record, err := Decode(configMap)
+		return err == nil && s.IsRestored(ctx, record)
+	})
+}
+
+// TakeUp is Put for a CSV whose objects are there already. A backup drops owner references, so its roles get theirs again.
+func (s Store) TakeUp(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, record Record) error {
+	kinds, labelled := []client.Object{&rbacv1.Role{}, &rbacv1.RoleBinding{}}, client.MatchingLabels(kube.OwnerLabels(csv))
+	for _, before := range kube.ListCachedKinds(ctx, s.Client, kinds, client.InNamespace(csv.Namespace), labelled) {
+		owned := before.DeepCopyObject().(client.Object)
+		kube.AddOwner(owned, csv)
+		if err := s.Client.For(csv).PatchChange(ctx, before, owned); err != nil {
+			return err
+		}
+	}
+	return s.Put(ctx, csv, record)
+}
