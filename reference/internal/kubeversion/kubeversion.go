@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/discovery"
@@ -12,10 +13,18 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/kube"
 )
 
+// freshFor spares the server one request for each of a package's versions that need a newer Kubernetes.
+const freshFor = time.Second
+
 // Server remembers the API server's version.
 type Server struct {
 	discovery discovery.ServerVersionInterfaceWithContext
-	last      atomic.Pointer[version.Version]
+	last      atomic.Pointer[answer]
+}
+
+type answer struct {
+	version *version.Version
+	at      time.Time
 }
 
 // New returns a Server for mgr's cluster.
@@ -25,19 +34,24 @@ func New(mgr *kube.Manager) *Server {
 	return &Server{discovery: client}
 }
 
-// For returns the version to compare a CSV's minKubeVersion with, which may be nil if that is no version.
+// For returns the version to compare a CSV's minKubeVersion with, or nil if that is no version.
 // It asks again only when the last answer falls short, since clusters are not downgraded.
 func (s *Server) For(ctx context.Context, minKubeVersion string) (*version.Version, error) {
-	last := s.last.Load()
-	if minimum, _ := version.ParseGeneric(minKubeVersion); minimum == nil || last != nil && last.AtLeast(minimum) {
-		return last, nil
+	minimum, _ := version.ParseGeneric(minKubeVersion)
+	if minimum == nil {
+		return nil, nil
+	}
+	if last := s.last.Load(); last != nil && (last.version.AtLeast(minimum) || time.Since(last.at) < freshFor) {
+		return last.version, nil
 	}
 	info, err := s.discovery.ServerVersionWithContext(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reading the server's version: %w", err)
 	}
 	current, err := version.ParseGeneric(info.GitVersion)
-	s.last.Store(current)
+	if err == nil {
+		s.last.Store(&answer{current, time.Now()})
+	}
 	return current, err
 }
 

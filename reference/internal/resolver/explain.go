@@ -21,7 +21,9 @@ type Unsatisfiable struct {
 }
 
 func (u *Unsatisfiable) Error() string {
-	return "constraints not satisfiable: " + abridge(u.Facts, maxFactsShown, "; ")
+	// A rule or an author's message may be far longer than a status should be.
+	facts := lists.Map(u.Facts, func(fact string) string { return fmt.Sprintf("%.1000s", fact) })
+	return "constraints not satisfiable: " + abridge(facts, maxFactsShown, "; ")
 }
 
 // explain returns an *Unsatisfiable for a formula that has no solution. Each fact gets a literal that

@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/go-air/gini"
@@ -8,6 +9,10 @@ import (
 
 	"github.com/olmconform/olmconform/reference/internal/lists"
 )
+
+// maxProviders limits the sum, over distinct requirements, of the operators that meet each. That is
+// the one part of a formula that can grow faster than its catalogs, and it takes memory that all namespaces share.
+const maxProviders = 2_000_000
 
 // A goal is met by choosing any of its candidates, which are in the order of preference.
 type goal struct {
@@ -105,6 +110,9 @@ func (r *resolution) needOf(f *formula, required requirement) (need, error) {
 			return n, err
 		}
 		n.providers = append(n.providers, offered...)
+	}
+	if len(f.definitions)+len(n.providers) > maxProviders {
+		return n, fmt.Errorf("the bundles' requirements have over %d possible providers in all, which is too many", maxProviders)
 	}
 	f.definitions.add(append(lists.Map(n.providers, f.include), n.isMet.Not())...)
 	f.needs[required.text] = n

@@ -78,6 +78,16 @@ func TestAConflictThatNeedsASearchIsExplained(t *testing.T) {
 	require.ErrorContains(t, err, "only one of package p0, package p1, package p2, and 1 more can provide Hole0 (example.com/v1)")
 }
 
+func TestAFormulaThatWouldFillTheMemoryIsRefused(t *testing.T) {
+	var entries []*registryapi.Bundle
+	for v := range 1500 {
+		distinct := requiresPackage("lib", fmt.Sprintf("<%d.0.0", 2000+v))
+		entries = append(entries, entry("app", v+1, distinct), entry("lib", v+1))
+	}
+	_, err := resolve(t, Problem{Sources: home(entries...), Subscriptions: subscribe(Subscription{Package: "app"})})
+	require.ErrorContains(t, err, "over 2000000 possible providers")
+}
+
 func TestEndingTheWorkIsNoVerdict(t *testing.T) {
 	enough := errors.New("enough")
 	for _, p := range []Problem{olderAtEnd(3, 3), missingAtEnd(3, 3), pigeonholes(3)} {

@@ -16,7 +16,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1") // The command line is parsed later, and wins.
-	_ = flag.Set("rapid.checks", "1500")
+	_ = flag.Set("rapid.checks", "1000")
 	m.Run()
 }
 

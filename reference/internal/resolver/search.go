@@ -118,7 +118,7 @@ func (s *search) best() ([]*Operator, error) {
 }
 
 // descend gives each goal its first candidate that unit propagation does not refute, and then does the
-// same for what the chosen operators require. If it gets through, no other solution is preferred to its.
+// same for what the chosen operators require. If it gets through, that is the preferred solution.
 //
 // It has a solver of its own, because gini loses track of learned literals when a scope is left
 // without a conflict. The assumption of floor keeps conflicts off level 0, which gini cannot analyse,
@@ -134,13 +134,25 @@ func (s *search) descend() (chosen []*Operator, isComplete bool, _ error) {
 		return nil, false, nil
 	}
 	isChosen := sets.New[*Operator]()
-	open := lists.Map(s.goals, func(g goal) []*Operator { return g.candidates })
+	type openGoal struct {
+		// owner is nil for a goal that holds whatever is chosen.
+		owner      *Operator
+		candidates []*Operator
+	}
+	open := lists.Map(s.goals, func(g goal) openGoal { return openGoal{candidates: g.candidates} })
 next:
 	for i := 0; i < len(open); i++ {
-		if slices.ContainsFunc(open[i], isChosen.Has) {
+		if err := s.proceed(); err != nil {
+			return nil, false, err
+		}
+		candidates := open[i].candidates
+		if slices.ContainsFunc(candidates, isChosen.Has) {
 			continue
 		}
-		for _, o := range open[i] {
+		if owner := open[i].owner; owner != nil {
+			candidates = s.inOrderFor(owner, candidates)
+		}
+		for _, o := range candidates {
 			m := s.chosen[o]
 			if g.Value(m.Not()) {
 				continue
@@ -152,7 +164,7 @@ next:
 				chosen = append(chosen, o)
 				isChosen.Insert(o)
 				for _, required := range o.requirements {
-					open = append(open, s.inOrderFor(o, s.needs[required.text].providers))
+					open = append(open, openGoal{o, s.needs[required.text].providers})
 				}
 				continue next
 			}

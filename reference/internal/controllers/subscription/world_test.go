@@ -2,11 +2,9 @@ package subscription
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
@@ -25,12 +23,6 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/resolver"
 	"github.com/olmconform/olmconform/reference/internal/unpack"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // The command line is parsed later, and wins.
-	_ = flag.Set("rapid.checks", "100")
-	m.Run()
-}
 
 var packages = []string{"app", "lib", "solo"}
 
