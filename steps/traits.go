@@ -163,7 +163,8 @@ var bundleTraits = dictionary[*draft]{
 	{"requires api service", "Probe", "", always(func(d *draft, kind string) {
 		d.CSV.Spec.APIServiceDefinitions.Required = []v1alpha1.APIServiceDescription{d.apiService(kind)}
 	})},
-	{"ships", "ConfigMap settings, Service metrics", "other manifests, by kind and name; a Token is its namesake account's Secret", eachItem(ship)},
+	{"ships", "ConfigMap settings, Service metrics", "other manifests, by kind and name; a Token is its namesake account's Secret",
+		eachItem(ship)},
 	{"extras", "yes", "gives what it ships the label `extra`, data the key `extra`, and a PriorityClass a description", addExtras},
 	{"flaw", "missing image", flaws, addFlaw},
 }

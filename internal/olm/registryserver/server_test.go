@@ -101,6 +101,7 @@ func TestManifestsAreListedOnlyForInlineBundles(t *testing.T) {
 	assert.Equal(t, "Oil", image.RequiredApis[0].Kind)
 	assert.Equal(t, `olm.package {"packageName":"match","version":"1.x"}`, image.Dependencies[1].Type+" "+image.Dependencies[1].Value)
 
+	//nolint:staticcheck // Deprecated, but older OLMs call it.
 	head, err := client.GetBundleForChannel(t.Context(), &api.GetBundleInChannelRequest{PkgName: "lantern", ChannelName: "stable"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{inline.CsvJson}, head.Object, "a single bundle is sent whole")

@@ -51,7 +51,7 @@ func Render(
 		container := &template.Spec.Containers[i]
 		container.Env = override(container.Env, envName, corev1.EnvVar{Name: conditionEnv, Value: csv.Name})
 	}
-	d.Labels = kube.Merge(entry.Label, map[string]string{specHashLabel: kube.Hash(&d.Spec)})
+	d.Labels = kube.Merge(entry.Label, map[string]string{specHashLabel: kube.UpstreamHashOf(&d.Spec)})
 	return d, nil
 }
 

@@ -19,8 +19,9 @@ const restartAnnotation = "kubectl.kubernetes.io/restartedAt"
 // published CSVs have, and keep defaults that the new spec no longer implies.
 func Update(live, want *appsv1.Deployment) {
 	spec := want.Spec.DeepCopy()
-	// Another OLM's hash says nothing here.
-	sameRequest := live.Labels[specHashLabel] == want.Labels[specHashLabel] || kube.IsBeingAdopted(live, want)
+	// A stored Deployment may have the label in its first form, or a hash of another OLM's rendering.
+	hash := live.Labels[specHashLabel]
+	sameRequest := hash == want.Labels[specHashLabel] || hash == kube.Hash(&want.Spec) || kube.IsBeingAdopted(live, want)
 	if sameRequest || spec.Replicas == nil {
 		spec.Replicas = live.Spec.Replicas
 	}

@@ -26,6 +26,13 @@ func UpstreamHash(data []byte) string {
 	return new(big.Int).SetBytes(sum[:]).Text(base62)
 }
 
+// UpstreamHashOf returns upstream's digest of a value. Where a label has it, upstream takes the object for its own work.
+func UpstreamHashOf(value any) string {
+	text, err := json.Marshal(value)
+	utilruntime.Must(err)
+	return UpstreamHash(append(text, '\n'))
+}
+
 // HashedName returns "<base>-<hash of values>", with base cut to fit 63 characters.
 func HashedName(base string, values ...any) string {
 	hash := Hash(values...)

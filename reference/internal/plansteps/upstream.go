@@ -71,8 +71,7 @@ func upstreamRoleName(csv *v1alpha1.ClusterServiceVersion, p v1alpha1.StrategyDe
 	if namespace == metav1.NamespaceAll {
 		hashed.Namespace = csv.Namespace
 	}
-	text, _ := json.Marshal(hashed) // It holds nothing but strings.
-	hash := kube.UpstreamHash(append(text, '\n'))
+	hash := kube.UpstreamHashOf(hashed)
 	if len(base)+len(hash) > validation.DNS1123LabelMaxLength {
 		base = base[:validation.DNS1123LabelMaxLength-len(hash)-1]
 	}

@@ -18,7 +18,7 @@ import (
 
 const (
 	webhookNameLabel = "olm.webhook-description-generate-name"
-	// webhookHashLabel changes whenever a webhook configuration should.
+	// webhookHashLabel changes whenever a webhook's description does.
 	webhookHashLabel = "olm.webhook-description-hash"
 )
 
@@ -33,7 +33,7 @@ func Admission(namespace string, webhook v1alpha1.WebhookDescription, targets *m
 		Name: kube.HashedName(webhook.GenerateName, namespace, webhook.GenerateName, webhook.DeploymentName),
 		Labels: map[string]string{
 			webhookNameLabel: kube.LabelValue(webhook.GenerateName),
-			webhookHashLabel: kube.Hash(webhook, targets),
+			webhookHashLabel: kube.UpstreamHashOf(&webhook),
 		},
 	}
 	if webhook.Type == v1alpha1.MutatingAdmissionWebhook {
@@ -56,16 +56,17 @@ func AreForSameWebhook(a, b client.Object) bool {
 	return kube.GVK(a) == kube.GVK(b) && a.GetLabels()[webhookNameLabel] == b.GetLabels()[webhookNameLabel]
 }
 
-type rule = admissionv1.RuleWithOperations
+// Rule is short for the type's name.
+type Rule = admissionv1.RuleWithOperations
 
 // Confine returns rules as far as a CSV may have them.
 //
 // No namespace selector holds a webhook back from cluster-scoped objects, and
 // whoever may rewrite ClusterRoleBindings has every right. So a rule that no plan
 // approved reaches namespaced objects only, unless it is about the groups of the CSV's own CRDs.
-func Confine(rules []rule, ownGroups []string, approved []v1alpha1.WebhookDescription) []rule {
+func Confine(rules []Rule, ownGroups []string, approved []v1alpha1.WebhookDescription) []Rule {
 	isForeign := func(group string) bool { return !slices.Contains(ownGroups, group) }
-	var confined []rule
+	var confined []Rule
 	for _, rule := range rules {
 		if !hasRule(approved, rule) && slices.ContainsFunc(rule.APIGroups, isForeign) {
 			if ptr.Deref(rule.Scope, "") == admissionv1.ClusterScope {
@@ -78,13 +79,13 @@ func Confine(rules []rule, ownGroups []string, approved []v1alpha1.WebhookDescri
 	return confined
 }
 
-func hasRule(webhooks []v1alpha1.WebhookDescription, wanted rule) bool {
-	scoped := func(r rule) rule {
+func hasRule(webhooks []v1alpha1.WebhookDescription, wanted Rule) bool {
+	scoped := func(r Rule) Rule {
 		r.Scope = new(ptr.Deref(r.Scope, admissionv1.AllScopes))
 		return r
 	}
 	return slices.ContainsFunc(webhooks, func(webhook v1alpha1.WebhookDescription) bool {
-		return slices.ContainsFunc(webhook.Rules, func(r rule) bool { return equality.Semantic.DeepEqual(scoped(r), scoped(wanted)) })
+		return slices.ContainsFunc(webhook.Rules, func(r Rule) bool { return equality.Semantic.DeepEqual(scoped(r), scoped(wanted)) })
 	})
 }
 
