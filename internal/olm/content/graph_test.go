@@ -121,6 +121,7 @@ func TestWhereEdgesComeFrom(t *testing.T) {
 		`ci.yaml:1: updateGraph is "semvar-mode"`: mixed.with("ci.yaml", "updateGraph: semvar-mode"),
 		"ci.yaml:2: ":         mixed.with("ci.yaml", "reviewers:\n\t- me"),
 		"basic.yaml:":         inBasic.edit(basicFile, "entries:", "entries: ]"),
+		"basic.yaml is empty": inBasic.with(basicFile, ""),
 		"no template with":    inBasic.edit(basicFile, "template.basic", "template.basics"),
 		"--pull is needed":    {"template.yaml": semverTemplate},
 		"1.1.1/manifests/a.y": mixed.with("1.1.1/manifests/a.yaml", "a: b: c"),

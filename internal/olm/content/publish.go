@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/olmconform/olmconform/internal/olm/catalog"
 )
 
@@ -39,6 +41,8 @@ func (s *survey) publish(bundles []*Bundle, pull Puller) (*Source, error) {
 		}
 		if unrendered != nil {
 			config.UpdateGraph = semverMode
+		} else if ptr.Deref(config.FBC.Enabled, false) && fault == nil && source.Catalog.Packages[name] == nil {
+			source.warn("ci.yaml says that %s has catalog templates, but there is none, so its edges are taken from its bundles", name)
 		}
 		if fault == nil {
 			source.Fault = errors.Join(source.Fault, s.addChannels(source, own, config.UpdateGraph))

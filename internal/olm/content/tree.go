@@ -149,6 +149,9 @@ var templateSchemaLine = regexp.MustCompile(`(?im)^\W*schema\W+olm\.(template\.|
 func (s *survey) read(name string, data []byte) error {
 	documents, err := manifest.Parse(name, data)
 	dir := path.Dir(name)
+	if err == nil && documents == nil && path.Base(dir) == templatesDir {
+		return fmt.Errorf("%s is empty", name)
+	}
 	s.loose[dir] = append(s.loose[dir], objectsAmong(documents)...)
 	for _, document := range documents {
 		var keys struct{ Schema, PackageName any }

@@ -46,7 +46,8 @@ func UpgradeRisks(from, to *content.Bundle) []string {
 			f.warn("%s installed in %s mode cannot upgrade to %s, which does not support that mode", from.Name, mode, to.Name)
 		}
 	}
-	for _, owned := range from.CSV.Spec.CustomResourceDefinitions.Owned {
+	// Of the versions that a CSV lists for a CRD, OLM requires only the last.
+	for _, owned := range from.CSV.GetAllCRDDescriptions() {
 		_, group, _ := strings.Cut(owned.Name, ".")
 		next := CRDFor(to, schema.GroupKind{Group: group, Kind: owned.Kind})
 		if next != nil && !apihelpers.HasServedCRDVersion(next, owned.Version) {

@@ -143,6 +143,9 @@ func TestUpgradesThatUpstreamCannotMake(t *testing.T) {
 	assert.ErrorContains(t, Upgrade(lantern(t, twoVersions), lantern(t, twoVersions)).Err(), "at v2 of the CRD")
 	assert.NoError(t, Upgrade(old, lantern(t, twoVersions)).Err())
 
-	assert.Contains(t, lines(Upgrade(old, lantern(t, crd("served: true", "served: false"))).Warnings), "gh-3388")
+	unserved := lantern(t, crd("served: true", "served: false"))
+	assert.Contains(t, lines(Upgrade(old, unserved).Warnings), "gh-3388")
+	movedOn := lantern(t, twoVersions, csv("version: v1}", "version: v1}\n      - {name: wicks.example.com, kind: Wick, version: v2}"))
+	assert.Empty(t, UpgradeRisks(movedOn, lantern(t, crd("served: true", "served: false"), twoVersions)))
 	assert.Contains(t, lines(Upgrade(lantern(t, csv("supported: false", "supported: true")), old).Warnings), "AllNamespaces mode cannot")
 }
