@@ -107,8 +107,12 @@ func tidy(manifest *unstructured.Unstructured) *unstructured.Unstructured {
 	for _, field := range exported {
 		unstructured.RemoveNestedField(obj.Object, "metadata", field)
 	}
-	if obj.GroupVersionKind().Group == rbacv1.GroupName {
-		obj.SetAPIVersion(rbacv1.SchemeGroupVersion.String()) // Older versions have the same fields, and are no longer served.
+	// Upstream knows these by their kind alone, so published bundles have a version that is no longer served, a wrong one or none.
+	switch obj.GetKind() {
+	case "ConfigMap", "Secret", "Service", "ServiceAccount":
+		obj.SetAPIVersion(corev1.SchemeGroupVersion.String())
+	case "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding":
+		obj.SetAPIVersion(rbacv1.SchemeGroupVersion.String())
 	}
 	return obj
 }

@@ -27,7 +27,7 @@ const (
 	crd = `{"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition",
 		"metadata":{"name":"xs.example.com","resourceVersion":"7"},"status":{}}`
 	account = `{"apiVersion":"v1","kind":"ServiceAccount","metadata":{"name":"op"},"imagePullSecrets":[{"name":"pull"}]}`
-	secret  = `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"key"}}`
+	secret  = `{"kind":"Secret","metadata":{"name":"key"}}`
 	oldRole = `{"apiVersion":"rbac.authorization.k8s.io/v1beta1","kind":"ClusterRole","metadata":{"name":"reader"}}`
 )
 
@@ -68,6 +68,7 @@ func TestSteps(t *testing.T) {
 	require.Empty(t, objects[0].GetResourceVersion())
 	require.Equal(t, "a.v1", objects[1].Object["spec"].(map[string]any)["replaces"])
 	require.Contains(t, objects[2].Object, "imagePullSecrets", "the account that the bundle ships wins")
+	require.Equal(t, "v1", objects[3].GetAPIVersion())
 	require.Equal(t, "rbac.authorization.k8s.io/v1", objects[4].GetAPIVersion())
 }
 
