@@ -21,6 +21,9 @@ const (
 	longestPause = 50 * time.Millisecond
 )
 
+// forgetAfter keeps a write that never shows, as after a restore of etcd, from holding up reads for good.
+const forgetAfter = 2 * time.Minute
+
 // writeLog holds the process's writes that the cache has yet to show, so that a reconcile can wait for them.
 //
 // controller-runtime has an option for this, which does not fit: it knows nothing of writes made as a
@@ -39,6 +42,7 @@ type cachedKind struct {
 type write struct {
 	version string
 	deleted types.UID
+	at      time.Time
 }
 
 // follow starts logging the writes to a kind, which store caches.
@@ -69,11 +73,15 @@ func (l *writeLog) add(obj client.Object, w write) {
 		if isBefore(w.version, kind.unseen[key].version) {
 			w.version = kind.unseen[key].version
 		}
+		w.at = time.Now()
 		kind.unseen[key] = w
 	}
 }
 
 func (k *cachedKind) shows(key client.ObjectKey, w write) bool {
+	if time.Since(w.at) > forgetAfter {
+		return true
+	}
 	if isBefore(k.store.LastStoreSyncResourceVersion(), w.version) {
 		return false
 	}
@@ -116,6 +124,14 @@ func (l *writeLog) unseen(groupKind schema.GroupKind, key client.ObjectKey) (*ca
 	maps.DeleteFunc(unseen, func(written client.ObjectKey, _ write) bool {
 		return key.Namespace != "" && key.Namespace != written.Namespace || key.Name != "" && key.Name != written.Name
 	})
+	// A search of the whole cluster may find what has just gone. Otherwise one deletion that did not take would stop every namespace.
+	if key == (client.ObjectKey{}) {
+		for written, w := range unseen {
+			w.deleted = ""
+			unseen[written] = w
+		}
+		maps.DeleteFunc(unseen, kind.shows)
+	}
 	return kind, unseen
 }
 

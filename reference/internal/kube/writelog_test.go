@@ -23,7 +23,7 @@ func TestAReconcileWaitsForItsOwnWrites(t *testing.T) {
 		log.follow(kind, store)
 		require.NoError(t, store.Replace(nil, "5"))
 		waits := func(namespace, name string) bool {
-			ctx, cancel := context.WithTimeout(context.WithValue(t.Context(), inReconcile{}, true), time.Minute)
+			ctx, cancel := context.WithTimeout(context.WithValue(t.Context(), inReconcile{}, true), 5*time.Second)
 			defer cancel()
 			return log.await(ctx, kind, client.ObjectKey{Namespace: namespace, Name: name}) != nil
 		}
@@ -40,8 +40,13 @@ func TestAReconcileWaitsForItsOwnWrites(t *testing.T) {
 
 		log.deleted(secret("x", "10"))
 		require.True(t, waits("a", "x"))
+		require.False(t, waits("", ""), "one deletion does not hold up the cluster")
 		require.NoError(t, store.Delete(secret("x", "11")))
 		require.False(t, waits("a", "x"))
+
+		log.wrote(secret("x", "99"))
+		time.Sleep(forgetAfter + time.Second)
+		require.False(t, waits("a", "x"), "it will never show")
 
 		unwatched := secret("y", "20")
 		unwatched.Labels = nil
