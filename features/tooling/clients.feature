@@ -23,7 +23,9 @@ Feature: What common clients rely on
       | lantern | 2.0.0   | 1.0.0    | Widget   |
     Then the subscription to "lantern" refers to the install plan for "lantern" 2.0.0
     When the install plan for "lantern" 2.0.0 is approved
-    Then the subscription to "lantern" is AtLatestKnown with 2.0.0 installed
+    Then "lantern" 2.0.0 is installed
+    And "lantern" 1.0.0 does not exist
+    And the subscription to "lantern" is AtLatestKnown with 2.0.0 installed
     And the install plan for "lantern" 2.0.0 has the steps:
       | ClusterServiceVersion    | lantern.v2.0.0       | Created or Present |
       | CustomResourceDefinition | widgets.example.test | Created or Present |
