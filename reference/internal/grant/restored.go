@@ -22,8 +22,13 @@ func (s Store) namespaceUID(ctx context.Context, name string) types.UID {
 
 // IsRestored reports whether record was written for an earlier life of its CSV's namespace, and so came from a backup.
 func (s Store) IsRestored(ctx context.Context, record Record) bool {
+	if record.NamespaceUID == "" {
+		// A record gains that field as soon as it is seen with its CSV, and a finalizer keeps the CSV until then.
+		csv := kube.Original(ctx, s.Client, record.CSV.Namespace, record.CSV.Name)
+		return csv != nil && csv.UID != record.UID
+	}
 	now := s.namespaceUID(ctx, record.CSV.Namespace)
-	return record.NamespaceUID != "" && now != "" && now != record.NamespaceUID
+	return now != "" && now != record.NamespaceUID
 }
 
 // HasRestored reports whether a record from a backup is about to become csv's.
