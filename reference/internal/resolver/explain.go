@@ -45,6 +45,7 @@ func (f *formula) explain(proceed func() error) error {
 			s.add(m)
 		}
 	}
+	factOf := func(on z.Lit) *fact { return facts[on.Var()-f.lastVar-1] }
 	narrowTo := func(trial []z.Lit) (contradicts bool, _ error) {
 		if possible, err := s.satisfies(trial, proceed); possible || err != nil {
 			return false, err
@@ -56,7 +57,17 @@ func (f *formula) explain(proceed func() error) error {
 		return err
 	}
 	for needed := 0; needed < min(len(core), maxFactsShown); {
-		dropped, err := narrowTo(slices.Concat(core[:needed], core[needed+1:]))
+		rest := slices.Concat(core[:needed], core[needed+1:])
+		// Without a missing provider, a chain can be met throughout. The solver would find that link by link, in quadratic time.
+		if factOf(core[needed]).isMissing {
+			if possible, err := s.satisfies(slices.Concat(rest, f.everyOfferedNeed()), proceed); err != nil {
+				return err
+			} else if possible {
+				needed++
+				continue
+			}
+		}
+		dropped, err := narrowTo(rest)
 		if err != nil {
 			return err
 		}
@@ -64,7 +75,18 @@ func (f *formula) explain(proceed func() error) error {
 			needed++
 		}
 	}
-	return &Unsatisfiable{Facts: lists.Map(core, func(on z.Lit) string { return facts[on.Var()-f.lastVar-1].say() })}
+	return &Unsatisfiable{Facts: lists.Map(core, func(on z.Lit) string { return factOf(on).say() })}
+}
+
+// everyOfferedNeed returns the literals which say that each need with a provider is met.
+func (f *formula) everyOfferedNeed() (met []z.Lit) {
+	for _, n := range f.needs {
+		if len(n.providers) > 0 {
+			met = append(met, n.isMet)
+		}
+	}
+	slices.Sort(met)
+	return met
 }
 
 func describeDemand(owners []*Operator, required requirement, isMissing bool) string {
