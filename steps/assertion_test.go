@@ -3,6 +3,7 @@ package steps
 import (
 	"reflect"
 	"testing"
+	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +40,7 @@ func TestAssertionsJudgeTheJournal(t *testing.T) {
 	elsewhere := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "north-token", Name: "op", UID: "north"}}
 	twice := &installPlan{ObjectMeta: inHome("install-a", "plan")}
 	twice.Spec.ClusterServiceVersionNames = []string{"lantern-token.v1.0.0", "lantern-token.v1.0.0"}
+	briefly := lantern("Failed", "Succeeded")[1:]
 	unresolved := &subscription{ObjectMeta: inHome("any", "sub"), Spec: &v1alpha1.SubscriptionSpec{Package: "lantern-token"}}
 	unresolved.Status.Conditions = []v1alpha1.SubscriptionCondition{{Type: "ResolutionFailed", Status: "True", Reason: "A"}}
 
@@ -52,6 +54,7 @@ func TestAssertionsJudgeTheJournal(t *testing.T) {
 		{`"lantern" 1.0.0 is installed in "north"`, lantern("Succeeded"), false},
 		{`"lantern" 1.0.0 has never been Failed`, lantern("Installing", "Succeeded"), true},
 		{`"lantern" 1.0.0 has never been Failed`, lantern("Failed", "Succeeded"), false},
+		{`"lantern" 1.0.0 has never been Failed`, briefly, false},
 		{`"lantern" 1.0.0 has never been Failed`, nil, false},
 		{`"lantern" 1.0.0 has passed through Pending and Succeeded`, lantern("Pending", "Installing", "Succeeded"), true},
 		{`"lantern" 1.0.0 has passed through Succeeded and Pending`, lantern("Pending", "Succeeded"), false},
@@ -83,6 +86,32 @@ func TestAssertionsJudgeTheJournal(t *testing.T) {
 		check := reflect.ValueOf(d.handler).Call(append([]reflect.Value{reflect.ValueOf(s)}, values...))[0].Interface().(world.Check)
 		if err := check(s.View()); (err == nil) != c.holds {
 			t.Errorf("%s, after %d revisions: holds should be %t, but the error is %v", c.step, len(c.journal), c.holds, err)
+		}
+	}
+}
+
+func TestYAMLMatchesAPartOfAnObject(t *testing.T) {
+	for yaml, holds := range map[string]bool{
+		"metadata: {name: lantern.v1.0.0, namespace: home}": true,
+		"status: {conditions: [{phase: Pending}]}":          true,
+		"status: {reason: null}":                            true,
+		"status: {phase: null}":                             false,
+		"status: {conditions: [{phase: Failed}]}":           false,
+		"stauts: {phase: Succeeded}":                        false,
+	} {
+		s := newScene(testWorld())
+		s.Journal.Record(lantern("Pending", "Succeeded")[1], false)
+		s.docString = yaml
+		if err := s.matchesYAML(refer(`"lantern" 1.0.0`), "")(s.View()); (err == nil) != holds {
+			t.Errorf("%s: holds should be %t, but the error is %v", yaml, holds, err)
+		}
+	}
+}
+
+func TestATimerIsWaitedOut(t *testing.T) {
+	for elapsed, enough := range map[time.Duration]bool{0: false, 50 * time.Second: false, 59 * time.Second: true, time.Hour: true} {
+		if err := waitedOut(time.Minute, elapsed); (err == nil) != enough {
+			t.Errorf("after %s of a minute: %v", elapsed, err)
 		}
 	}
 }

@@ -25,7 +25,7 @@ var csvSentences = topic{"CSVs", []sentence{
 	{"{object} has passed through {words}", `"lantern" 1.0.0 has passed through Pending, Installing and Succeeded`,
 		"Phases or reasons, in this order, by a CSV's own record in status.conditions.", (*scene).passedThrough},
 	{"{object} has never been {state}", `"lantern" 1.0.0 has never been Failed`,
-		"A phase or a reason, of a CSV or a plan that exists.", (*scene).neverBeen},
+		"A phase or a reason, of a CSV or a plan that exists. A CSV's own record in status.conditions counts too.", (*scene).neverBeen},
 	{"{object} reports the {word} {name} as {word}", `"lantern" 1.0.0 reports the ServiceAccount "lantern" as NotPresent`,
 		"An entry of status.requirementStatus. PresentNotSatisfied must name what is lacking.", (*scene).requirement},
 }}
@@ -152,6 +152,14 @@ func (s *scene) neverBeen(ref objectRef, name stateName) world.Check {
 		for _, revision := range s.history(view, ref) {
 			if phase, reason := phaseOf(revision); phase == state || reason == state {
 				return irreparable(ref.text+" never to have been "+state, "%s", observe.State(revision))
+			}
+			// A state that lasts no time need not be written by itself.
+			if c, ok := revision.(*csv); ok {
+				for _, past := range c.Status.Conditions {
+					if string(past.Phase) == state || string(past.Reason) == state {
+						return irreparable(ref.text+" never to have been "+state, "in its record, %s (%s) %s", past.Phase, past.Reason, past.Message)
+					}
+				}
 			}
 		}
 		return nil

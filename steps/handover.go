@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/olmconform/olmconform/internal/spec/scenario"
@@ -25,7 +24,6 @@ var handOverSentences = topic{"Hand-over", []sentence{
 	{"a client keeps calling the validating webhook of {name}", `a client keeps calling the validating webhook of "lantern"`,
 		"Twenty times a second, until the scenario ends.", (*scene).keepCalling},
 	{"the webhook has answered each of the client's calls", "the webhook has answered each of the client's calls", "", (*scene).allAnswered},
-	{"{object} is scaled to {number}", `the Deployment "lantern" is scaled to 0`, "", (*scene).scale},
 }}
 
 func lintHandOver(s scenario.Scenario, step scenario.Step) error {
@@ -90,11 +88,4 @@ func (s *scene) allAnswered() world.Probe {
 		}
 		return nil
 	}
-}
-
-func (s *scene) scale(ctx context.Context, ref objectRef, replicas int) error {
-	return change(ctx, s, ref, func(d *appsv1.Deployment) error {
-		d.Spec.Replicas = new(int32(min(replicas, maxCount)))
-		return nil
-	})
 }

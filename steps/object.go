@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,6 +28,8 @@ var objectSentences = topic{"The life of any object", []sentence{
 		"It exists, and these words have never named another object.", (*scene).neverReplaced},
 	{"there is/are[ (at most)] {number} {word}[ labelled {name}][ in {name}]", `there are at most 5 InstallPlans`,
 		"Counts the scenario's own objects of a kind.", (*scene).count},
+	{"there is (a warning|an Event) about {object}[ with reason {word}]", `there is a warning about "lantern" 1.0.0`,
+		"A warning is an Event of the type Warning.", (*scene).hasEvent},
 }}
 
 func (s *scene) deleteObject(ctx context.Context, ref objectRef) error {
@@ -147,6 +150,27 @@ func (s *scene) count(atMost string, number int, kind countedKind, label, namesp
 			return nil
 		}
 		return mismatch(wanted, "%d: %v", len(found), found)
+	}
+}
+
+func (s *scene) hasEvent(which string, ref objectRef, reason string) world.Probe {
+	wanted := strings.TrimSpace(which + " about " + ref.text + " " + reason)
+	return func(ctx context.Context) error {
+		var seen []string
+		for _, object := range s.find(s.View(), ref) {
+			events := &corev1.EventList{}
+			about := client.MatchingFields{"involvedObject.uid": string(object.GetUID())}
+			if err := s.Client.List(ctx, events, client.InNamespace(object.GetNamespace()), about); err != nil {
+				return err
+			}
+			for _, event := range events.Items {
+				if (which == "an Event" || event.Type == corev1.EventTypeWarning) && (reason == "" || event.Reason == reason) {
+					return nil
+				}
+				seen = append(seen, event.Type+" "+event.Reason)
+			}
+		}
+		return mismatch(wanted, "the Events %q", seen)
 	}
 }
 

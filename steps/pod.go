@@ -36,6 +36,8 @@ var podSentences = topic{"Deployments and pods", []sentence{
 	{"{object} is evicted", `the catalog's pod is evicted`, "Gives a pod the status that a kubelet would.", (*scene).evict},
 	{"{object} cannot pull its image", `the catalog's pod cannot pull its image`, "", (*scene).cannotPull},
 	{"{object} is restarted", `the Deployment "lantern" is restarted`, "As `kubectl rollout restart` does it.", (*scene).restart},
+	{"{object} is scaled to {number}", `the Deployment "lantern" is scaled to 0`, "For a Deployment. Other workloads are scaled by YAML.",
+		(*scene).scale},
 	{"the namespace {name} has a LimitRange with the defaults {name}",
 		`the namespace "home" has a LimitRange with the defaults "requests 10m/20Mi, limits 50m/50Mi"`, "", (*scene).limitRange},
 	{"the namespace {name} enforces the (baseline|restricted) Pod Security level",
@@ -211,6 +213,13 @@ func (s *scene) restart(ctx context.Context, ref objectRef) error {
 	return change(ctx, s, ref, func(deployment *appsv1.Deployment) error {
 		now := time.Now().Format(time.RFC3339)
 		metav1.SetMetaDataAnnotation(&deployment.Spec.Template.ObjectMeta, "kubectl.kubernetes.io/restartedAt", now)
+		return nil
+	})
+}
+
+func (s *scene) scale(ctx context.Context, ref objectRef, replicas int) error {
+	return change(ctx, s, ref, func(d *appsv1.Deployment) error {
+		d.Spec.Replicas = new(int32(min(replicas, maxCount)))
 		return nil
 	})
 }

@@ -16,6 +16,7 @@ Given, When or Then. An assertion waits until it holds, and may end with any of 
 |---|---|
 | within 10 seconds | it must hold that soon after the last Given or When step |
 | once the retry window is over, once the install time-out is over | the wait includes that timer of the target |
+| , and no sooner | after a timer: nine tenths of it must have passed since the last Given or When step |
 | , and stays so | it must then hold without a lapse for two seconds |
 
 | Parameter | Example |

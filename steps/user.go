@@ -31,7 +31,6 @@ var userSentences = topic{"What users keep beside OLM", []sentence{
 		"A ValidatingAdmissionPolicy, until the scenario ends.", (*scene).refuseChanges},
 	{"{object} loses its labels and annotations", `the RoleBinding of "lantern" 1.0.0 in "north" loses its labels and annotations`, "",
 		(*scene).stripMetadata},
-	{"there is a warning about {object}", `there is a warning about "lantern" 1.0.0`, "An Event of the type Warning.", (*scene).warned},
 }}
 
 func (s *scene) makeUsersObject(ctx context.Context, kind, name, alias string) error {
@@ -134,17 +133,4 @@ func (s *scene) stripMetadata(ctx context.Context, ref objectRef) error {
 		object.SetAnnotations(nil)
 		return nil
 	})
-}
-
-func (s *scene) warned(ref objectRef) world.Probe {
-	return func(ctx context.Context) error {
-		for _, object := range s.find(s.View(), ref) {
-			events := &corev1.EventList{}
-			about := client.MatchingFields{"involvedObject.uid": string(object.GetUID()), "type": corev1.EventTypeWarning}
-			if err := s.Client.List(ctx, events, client.InNamespace(object.GetNamespace()), about); err != nil || len(events.Items) > 0 {
-				return err
-			}
-		}
-		return mismatch("a warning about "+ref.text, "no such Event")
-	}
 }

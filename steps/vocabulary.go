@@ -50,7 +50,8 @@ type sentence struct {
 }
 
 // terms is the pattern of what may follow any assertion.
-const terms = `(?: within ([1-9]\d{0,3}) seconds?)?(?: once the (retry window|install time-out) is over)?(, and stays so)?`
+const terms = `(?: within ([1-9]\d{0,3}) seconds?)?(?: once the (retry window|install time-out) is over(, and no sooner)?)?` +
+	`(, and stays so)?`
 
 // definition is a sentence made ready to match.
 type definition struct {
@@ -129,7 +130,8 @@ func (d definition) run(ctx context.Context, s *scene, step *godog.Step) error {
 		err, _ = handler.Call(append(append(receiver, reflect.ValueOf(ctx)), values...))[0].Interface().(error)
 		return err
 	}
-	s.Terms = s.readTerms(captured[len(captured)-3:])
+	var noSooner bool
+	s.Terms, noSooner = s.readTerms(captured[len(captured)-4:])
 	switch assertion := handler.Call(append(receiver, values...))[0].Interface().(type) {
 	case world.Check:
 		err = s.Await(ctx, assertion)
@@ -138,6 +140,9 @@ func (d definition) run(ctx context.Context, s *scene, step *godog.Step) error {
 	default:
 		err = fmt.Errorf("the handler of %q returns a %T", d.template, assertion)
 	}
+	if err == nil && noSooner {
+		err = waitedOut(s.Terms.Timer, s.Took.Elapsed)
+	}
 	if step.Type != messages.PickleStepType_OUTCOME {
 		// "When the pod is ready" makes the moment that it was seen the cause of what follows.
 		s.MarkCause()
@@ -145,13 +150,22 @@ func (d definition) run(ctx context.Context, s *scene, step *godog.Step) error {
 	return err
 }
 
-func (s *scene) readTerms(captured []string) world.Terms {
+// waitedOut allows a tenth of the timer, which may have started just before the cause, and is kept in whole seconds.
+func waitedOut(timer, elapsed time.Duration) error {
+	if elapsed >= timer-timer/10 {
+		return nil
+	}
+	early := irreparable("the target to wait for "+timer.String(), "it was so after %s", elapsed.Round(time.Millisecond))
+	return &world.Failure{Reason: "it came too soon", Last: early}
+}
+
+func (s *scene) readTerms(captured []string) (read world.Terms, noSooner bool) {
 	within, _ := strconv.Atoi(captured[0])
 	timers := map[string]time.Duration{
 		"retry window":     s.Bed.Target.Timers.RetryWindow,
 		"install time-out": s.Bed.Target.Timers.InstallTimeout,
 	}
-	return world.Terms{Within: time.Duration(within) * time.Second, Timer: timers[captured[1]], Stays: captured[2] != ""}
+	return world.Terms{Within: time.Duration(within) * time.Second, Timer: timers[captured[1]], Stays: captured[3] != ""}, captured[2] != ""
 }
 
 func rowsOf(step *godog.Step) [][]string {

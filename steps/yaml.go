@@ -25,14 +25,23 @@ var yamlSentences = topic{"Your own objects", []sentence{
 	{yamlSubject + " is (present|absent)[ in {name}]", `the YAML from "ready.yaml" is present`,
 		"Each object exists with at least the fields given, or none does. " +
 			"An item of a list may be anywhere in it, and `null` asks that there be no such field.", (*scene).hasYAML},
+	{patchTemplate, "\"lantern\" 1.0.0 is patched with this YAML\n\"\"\"\nmetadata: {annotations: {team: blue}}\n\"\"\"",
+		"A merge patch or, if it is a list, a JSON patch. It reaches objects whose real names the scenario cannot know, but no status.",
+		(*scene).patchWithYAML},
+	{matchTemplate, "the Deployment \"lantern\" matches this YAML\n\"\"\"\nspec: {replicas: 1, paused: null}\n\"\"\"",
+		"It has at least these fields, as for `is present`. Names are written without their suffix.", (*scene).matchesYAML},
 }}
 
-func (d definition) takesYAML() bool { return strings.HasPrefix(d.template, yamlSubject) }
+var errDocStringOrFile = errors.New(`this step takes either a doc string or a file, as in: the YAML from "objects.yaml"`)
+
+func (d definition) takesYAML() bool {
+	return strings.HasPrefix(d.template, yamlSubject) || d.takesFragment()
+}
 
 func (all Sources) yaml(featureFile, path, docString string) ([]content.Object, error) {
 	switch {
 	case (path == "") == (docString == ""):
-		return nil, errors.New(`this step takes either a doc string or a file, as in: the YAML from "objects.yaml"`)
+		return nil, errDocStringOrFile
 	case path == "":
 		return content.ParseObjects("the doc string", []byte(docString))
 	case all.objects[Quote(path)] != nil:
@@ -74,6 +83,10 @@ func (s *scene) hasYAML(path, state, namespace string) world.Probe {
 func lintYAML(s scenario.Scenario, step scenario.Step, d definition) error {
 	values, _, err := d.arguments(step.Text, step.Table)
 	if err != nil {
+		return err
+	}
+	if d.takesFragment() {
+		_, err := fragment(s.File, values[1].String(), step.DocString, d.action)
 		return err
 	}
 	objects, err := Sources{}.yaml(s.File, values[0].String(), step.DocString)

@@ -41,7 +41,7 @@ Feature: A CSV's Deployments
   Scenario: A CSV fails when its install time-out is over
     When "lantern" 1.0.0 is created by hand with:
       | readiness gate | yes |
-    Then "lantern" 1.0.0 has passed through InstallWaiting and InstallCheckFailed once the install time-out is over
+    Then "lantern" 1.0.0 has passed through InstallWaiting and InstallCheckFailed once the install time-out is over, and no sooner
 
   @core @CSV-08 @id:csv-unhealthy
   Scenario: A CSV notices that its Deployment is unavailable, and recovers with it

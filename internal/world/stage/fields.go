@@ -3,7 +3,18 @@ package stage
 import (
 	"reflect"
 	"slices"
+
+	"sigs.k8s.io/yaml"
 )
+
+// Departure returns "" if a JSON value has all that wanted has, and otherwise what it has in those places, as YAML.
+func Departure(value, wanted any) string {
+	if holds(value, wanted) {
+		return ""
+	}
+	text, _ := yaml.Marshal(common(wanted, value)) // It came from JSON.
+	return string(text)
+}
 
 // holds reports whether a JSON value has all that wanted has. Each item of a wanted list may be anywhere in its list,
 // and a null asks that there be nothing.
