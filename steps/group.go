@@ -35,7 +35,7 @@ var groupSentences = topic{"OperatorGroups", []sentence{
 	{"the namespace {name} (is|is not) marked as a target of {object}", `the namespace "north" is marked as a target of the OperatorGroup`,
 		"By the label olm.operatorgroup.uid/UID.", (*scene).marked},
 	{"{bundle} is copied to {names}", `"lantern" 1.0.0 is copied to "north"`,
-		"The copy has the original's phase, the reason Copied and the label olm.copiedFrom; " +
+		"The copy has the original's phase and time of update, the reason Copied and the label olm.copiedFrom; " +
 			"it has no olm.targetNamespaces and no Deployment.", (*scene).copied},
 	{"copied CSVs are switched (on|off)", `copied CSVs are switched off`,
 		"In the cluster's OLMConfig, until the scenario ends. " + needsExclusive, (*scene).switchCopies},
@@ -183,6 +183,8 @@ func (s *scene) copied(bundle bundleRef, namespaces names) world.Check {
 				return "it has a Deployment"
 			case s.inPhase(original, phaseName(c.Status.Phase), "")(view) != nil:
 				return "the original is not " + string(c.Status.Phase)
+			case !s.find(view, original)[0].(*csv).Status.LastUpdateTime.Equal(c.Status.LastUpdateTime):
+				return fmt.Sprintf("its lastUpdateTime %v is not the original's", c.Status.LastUpdateTime)
 			}
 			return ""
 		}))

@@ -143,6 +143,7 @@ var bundleTraits = dictionary[*draft]{
 	{"cluster permissions", "list nodes", "", func(d *draft, value string) error {
 		return d.permit(&d.Strategy().ClusterPermissions, value)
 	}},
+	{"more accounts", "helper", "ServiceAccounts that get the same permissions and cluster permissions", eachItem(always(addAccount))},
 
 	{"webhooks", "validating, mutating, conversion", "served by the first Deployment", eachItem(addWebhook)},
 	{"webhook port", "8443", "443 by default", counted(func(d *draft, n int32) {
@@ -153,6 +154,15 @@ var bundleTraits = dictionary[*draft]{
 	{"webhook rules", "secrets", "resource.group; configmaps by default", always(setWebhookRules)},
 	{"api service", "Probe", "an owned API service in the group probes.test", always(func(d *draft, kind string) {
 		d.CSV.Spec.APIServiceDefinitions.Owned = []v1alpha1.APIServiceDescription{d.apiService(kind)}
+	})},
+	{"api service versions", "v1, v2", "of the owned API service, each an APIService of its own", always(func(d *draft, value string) {
+		described := d.CSV.Spec.APIServiceDefinitions.Owned
+		d.CSV.Spec.APIServiceDefinitions.Owned = nil
+		for _, api := range described {
+			for _, api.Version = range splitList(value) {
+				d.CSV.Spec.APIServiceDefinitions.Owned = append(d.CSV.Spec.APIServiceDefinitions.Owned, api)
+			}
+		}
 	})},
 	{"api service beside", "Widget", "makes the API service version v9 of that API's group", always(func(d *draft, kind string) {
 		for i := range d.CSV.Spec.APIServiceDefinitions.Owned {
@@ -224,6 +234,14 @@ func (d *draft) permit(permissions *[]v1alpha1.StrategyDeploymentPermissions, va
 	*permissions = []v1alpha1.StrategyDeploymentPermissions{{ServiceAccountName: d.name, Rules: rules}}
 	d.EachDeployment(func(s *deploymentSpec) { s.Spec.Template.Spec.ServiceAccountName = d.name })
 	return err
+}
+
+func addAccount(d *draft, name string) {
+	for _, permissions := range []*[]v1alpha1.StrategyDeploymentPermissions{&d.Strategy().Permissions, &d.Strategy().ClusterPermissions} {
+		if len(*permissions) > 0 {
+			*permissions = append(*permissions, v1alpha1.StrategyDeploymentPermissions{ServiceAccountName: name, Rules: (*permissions)[0].Rules})
+		}
+	}
 }
 
 func (d *draft) eachCRDVersion(change func(*apiextensionsv1.CustomResourceDefinitionVersion)) {

@@ -1,15 +1,41 @@
 @config
 Feature: Merging a subscription's config into the CSV's Deployments
 
-  @core @CFG-01 @gh-2098 @id:config-env
-  Scenario: Variables are added to every container, and replace those of the same name
+  @core @CFG-01 @gh-2098 @bz-1869523 @id:config-env
+  Scenario: Variables are added to every container of every Deployment, replace those of the same name, and change nothing else
     Given a catalog offering:
-      | package | version | containers | env                 |
-      | lantern | 1.0.0   | 2          | LEVEL=info, KEPT=42 |
+      | package | version | deployments | containers | env                   | node selector          |
+      | lantern | 1.0.0   | one, two    | 2          | LEVEL=info, LEVELS=42 | kubernetes.io/os=linux |
     When a subscription to "lantern" is created with:
       | env | EXTRA=1, LEVEL=debug |
-    Then the Deployment "lantern" runs with these settings:
-      | env | EXTRA=1, LEVEL=debug, KEPT=42 |
+    Then the Deployment "one" runs with these settings:
+      | env           | EXTRA=1, LEVEL=debug, LEVELS=42 |
+      | node selector | kubernetes.io/os=linux          |
+    And the Deployment "two" runs with these settings:
+      | env | EXTRA=1, LEVEL=debug, LEVELS=42 |
+
+  @core @CFG-01 @gh-1946 @id:config-env-value-from
+  Scenario: A variable may take its value from elsewhere, and reaches no other operator
+    Given a catalog offering:
+      | package | version | env           |
+      | lantern | 1.0.0   | WATCHED=fixed |
+      | wick    | 1.0.0   | WATCHED=fixed |
+    And "lantern" 1.0.0 has been installed
+    When the subscription to "lantern" is patched with this YAML
+      """
+      spec: {config: {env: [{name: WATCHED, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]}}
+      """
+    Then the Deployment "lantern" matches this YAML
+      """
+      spec:
+        template:
+          spec:
+            containers:
+              - env: [{name: WATCHED, value: null, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]
+      """
+    When "wick" 1.0.0 has been installed
+    Then the Deployment "wick" has always run with these settings:
+      | env | WATCHED=fixed |
 
   @core @CFG-02 @gh-1947 @id:config-env-from
   Scenario: Sources of variables are added to every container, each once
@@ -45,7 +71,7 @@ Feature: Merging a subscription's config into the CSV's Deployments
       | tolerations | disk=slow, tier=spare, zone=west |
       | resources   | limits 10m/200Mi                 |
 
-  @core @CFG-06 @id:config-node-selector
+  @core @CFG-06 @bz-1860035 @id:config-node-selector
   Scenario: A node selector replaces the CSV's
     Given a catalog offering:
       | package | version | node selector          |
@@ -91,7 +117,7 @@ Feature: Merging a subscription's config into the CSV's Deployments
     And the Deployment "lantern" has these annotations:
       | cost | low |
 
-  @core @CFG-09 @id:config-withdrawn
+  @core @CFG-09 @bz-1732613 @id:config-withdrawn
   Scenario: Taking the config away restores what the CSV says
     Given a catalog offering:
       | package | version | env        |
@@ -121,4 +147,10 @@ Feature: Merging a subscription's config into the CSV's Deployments
     Then the Deployment "one" runs with these settings:
       | resources | limits 10m/200Mi |
     And the Deployment "two" runs with these settings, and stays so:
+      | resources | none |
+    When the subscription to "lantern" is changed to:
+      | selector | app=two |
+    Then the Deployment "two" runs with these settings:
+      | resources | limits 10m/200Mi |
+    And the Deployment "one" runs with these settings:
       | resources | none |

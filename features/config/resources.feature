@@ -57,6 +57,10 @@ Feature: Resource requests and limits
       And the Deployment "lantern" runs with these settings:
         | resources | requests 8m/30Mi, limits 800m/800Mi |
       When the subscription to "lantern" is changed to:
+        | resources | limits 900m/900Mi |
+      Then the Deployment "lantern" runs with these settings within 15 seconds:
+        | resources | limits 900m/900Mi |
+      When the subscription to "lantern" is changed to:
         | resources | none |
       Then the Deployment "lantern" runs with these settings within 15 seconds:
         | resources | requests 5m/20Mi, limits 500m/500Mi |

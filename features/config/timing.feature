@@ -37,7 +37,7 @@ Feature: Config is applied without a stall
     And "lantern" 1.0.0 is installed within 20 seconds
     And "lantern" 1.0.0 has never been Failed
 
-  @core @founding @bz-1827000 @id:config-while-installing
+  @core @founding @bz-1827000 @gh-2840 @id:config-while-installing
   Scenario Outline: A config that <moment> while the CSV is Installing is rolled out
     Given a catalog offering:
       | package | version | readiness gate |
@@ -80,7 +80,7 @@ Feature: Config is applied without a stall
     And "lantern" 1.0.0 has never been InstallCheckFailed
 
   @core @founding @bz-1827000 @CFG-09 @id:config-after-install
-  Scenario: A config change after the install is rolled out promptly
+  Scenario: A config change after the install is rolled out promptly, and so is the next
     Given a catalog offering:
       | package | version |
       | lantern | 1.0.0   |
@@ -92,6 +92,10 @@ Feature: Config is applied without a stall
       | volumes       | cache        |
       | volume mounts | cache=/cache |
     And "lantern" 1.0.0 is installed within 15 seconds
+    When the subscription to "lantern" is changed to:
+      | volume mounts | cache=/moved |
+    Then the Deployment "lantern" runs with these settings within 15 seconds:
+      | volume mounts | cache=/moved |
 
   @core @CFG-10 @id:config-survives-upgrade
   Scenario: The config applies to later versions too
@@ -110,12 +114,14 @@ Feature: Config is applied without a stall
   @beyond @gh-2100 @id:config-from-the-start
   Scenario: The operator never runs without its config, even in an upgrade
     Given a catalog offering:
-      | package | version | replaces |
-      | lantern | 1.0.0   |          |
-      | lantern | 1.1.0   | 1.0.0    |
+      | package | version | replaces | deployments    |
+      | lantern | 1.0.0   |          | lantern        |
+      | lantern | 1.1.0   | 1.0.0    | lantern, added |
     When a subscription to "lantern" is created with:
       | starting version | 1.0.0       |
       | env              | MODE=strict |
     Then "lantern" 1.1.0 is installed
     And the Deployment "lantern" has always run with these settings:
+      | env | MODE=strict |
+    And the Deployment "added" has always run with these settings:
       | env | MODE=strict |

@@ -28,6 +28,23 @@ Feature: A CSV's Deployments
     When the pods of "lantern" are released
     Then "lantern" 1.0.0 is installed
 
+  @core @CSV-07 @id:csv-waits-for-every-deployment
+  Scenario Outline: A CSV is Installing while its <late> Deployment alone is unavailable
+    When "lantern" 1.0.0 is created by hand with:
+      | deployments    | first, last |
+      | readiness gate | yes         |
+    And the pods of "<early>" are released
+    Then the Deployment "<early>" has the condition Available=True
+    And "lantern" 1.0.0 is in phase Installing
+    And "lantern" 1.0.0 has never been Succeeded, and stays so
+    When the pods of "<late>" are released
+    Then "lantern" 1.0.0 is installed
+
+    Examples:
+      | late  | early |
+      | first | last  |
+      | last  | first |
+
   @core @CSV-07 @id:csv-progress-deadline
   Scenario: A CSV fails when its Deployment passes its progress deadline, and recovers with it
     When "lantern" 1.0.0 is created by hand with:
@@ -44,14 +61,16 @@ Feature: A CSV's Deployments
     Then "lantern" 1.0.0 has passed through InstallWaiting and InstallCheckFailed once the install time-out is over, and no sooner
 
   @core @CSV-08 @id:csv-unhealthy
-  Scenario: A CSV notices that its Deployment is unavailable, and recovers with it
+  Scenario: A CSV notices that one of its Deployments is unavailable, and recovers with it
     Given "lantern" 1.0.0 is created by hand with:
-      | readiness gate | yes |
-    And the pods of "lantern" are released
+      | deployments    | one, two |
+      | readiness gate | yes      |
+    And the pods of "one" are released
+    And the pods of "two" are released
     And "lantern" 1.0.0 is installed
-    When one pod of "lantern" turns unready
+    When one pod of "one" turns unready
     Then "lantern" 1.0.0 has passed through Succeeded and ComponentUnhealthy
-    When the pods of "lantern" are released
+    When the pods of "one" are released
     Then "lantern" 1.0.0 is installed
 
   @core @bz-1945443 @id:csv-tolerates-lost-pod
@@ -107,10 +126,33 @@ Feature: A CSV's Deployments
       Then the Deployment "lantern" has been replaced within 15 seconds
       And "lantern" 1.0.0 is installed
 
-    @core @CSV-10 @id:csv-edited
-    Scenario: An edit to the CSV reaches the Deployment
+    @core @CSV-10 @gh-931 @bz-1804812 @id:csv-edited
+    Scenario: An edit to the CSV reaches the Deployment, also one that only takes something away
       When "lantern" 1.0.0 is edited by hand with:
         | env | LEVEL=debug |
       Then the Deployment "lantern" runs with these settings within 15 seconds:
         | env | LEVEL=debug |
       And "lantern" 1.0.0 is installed
+      When "lantern" 1.0.0 is edited by hand with:
+        | env | none |
+      Then the Deployment "lantern" runs with these settings within 15 seconds:
+        | env | no LEVEL |
+      And "lantern" 1.0.0 is installed
+      When "lantern" 1.0.0 is patched with this YAML
+        """
+        - {op: add, path: /spec/install/spec/deployments/0/spec/replicas, value: 2}
+        """
+      Then the Deployment "lantern" matches this YAML within 15 seconds
+        """
+        spec: {replicas: 2}
+        """
+
+    @core @gh-759 @id:csv-deployment-renamed
+    Scenario: A Deployment that an edit takes out of the CSV is removed, and no other
+      Given "wick" 1.0.0 is created by hand
+      And "wick" 1.0.0 is installed
+      When "lantern" 1.0.0 is edited by hand with:
+        | deployments | renamed |
+      Then the Deployment "lantern" has come and gone
+      And "lantern" 1.0.0 is installed
+      And the Deployment "wick" has never been replaced

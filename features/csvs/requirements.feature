@@ -3,9 +3,11 @@ Feature: A CSV's requirements
   A CSV waits in Pending, and says for what, until all that it needs is there.
 
   @CSV-02 @id:csv-waits-for-crd
-  Scenario Outline: A CSV waits for a CRD that it <relation>
+  Scenario Outline: A CSV waits for each CRD that it <relation>
+    Given the CRD for "Gadget" is created by hand
+    And the CRD for "Wheel" is created by hand
     When "lantern" 1.0.0 is created by hand with:
-      | <relation> | Widget |
+      | <relation> | Gadget, Widget, Wheel |
     Then "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet
     And "lantern" 1.0.0 reports the CustomResourceDefinition "widgets.example.test" as NotPresent
     When the CRD for "Widget" is created by hand
@@ -15,6 +17,22 @@ Feature: A CSV's requirements
       | relation |
       | provides |
       | requires |
+
+  @CSV-02 @bz-1767004 @id:csv-waits-for-crd-version
+  Scenario Outline: A CSV that names <version> of a CRD says that it waits for it
+    Given the CRD for "Widget" is created by hand
+    When "lantern" 1.0.0 is created by hand with:
+      | provides | Widget/<name> |
+    Then "lantern" 1.0.0 reports the CustomResourceDefinition "widgets.example.test" as NotPresent
+    And "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet
+    When "lantern" 1.0.0 is edited by hand with:
+      | provides | Widget/v1 |
+    Then "lantern" 1.0.0 is installed
+
+    Examples:
+      | version             | name                    |
+      | another version     | v2                      |
+      | a malformed version | apiextensions.k8s.io/v1 |
 
   @CSV-03 @id:csv-waits-for-account
   Scenario: A CSV waits for its ServiceAccount
@@ -35,6 +53,21 @@ Feature: A CSV's requirements
     When the ServiceAccount "lantern" is granted:
       | permissions | get configmaps |
     Then "lantern" 1.0.0 is installed
+
+  @CSV-03 @id:csv-rights-near-miss
+  Scenario Outline: A permission is not met by <miss>
+    Given the ServiceAccount "lantern" is created with:
+      | permissions | get configmaps |
+    When "lantern" 1.0.0 is created by hand with:
+      | <scope> | <asked> |
+    Then "lantern" 1.0.0 reports the ServiceAccount "lantern" as PresentNotSatisfied
+    And the Deployment "lantern" has never existed
+
+    Examples:
+      | miss             | scope               | asked                       |
+      | a narrower scope | cluster permissions | get configmaps              |
+      | another verb     | permissions         | list configmaps             |
+      | one rule of two  | permissions         | get secrets, get configmaps |
 
   @CSV-03 @id:csv-requirements-current
   Scenario: What a waiting CSV reports of its requirements is kept current
@@ -58,8 +91,8 @@ Feature: A CSV's requirements
       | a native API       | native api           | Widget |
       | an API service     | requires api service | Probe  |
 
-  @bz-1935909 @id:csv-account-with-other-owner
-  Scenario: A ServiceAccount whose owner is not a CSV counts as present
+  @bz-1935909 @gh-1094 @id:csv-account-with-other-owner
+  Scenario: A ServiceAccount whose owner is not a CSV counts as present, and nothing else is reported
     Given the ServiceAccount "lantern" is created with:
       | permissions     | get configmaps |
       | owner ConfigMap | keeper         |
@@ -67,15 +100,18 @@ Feature: A CSV's requirements
       | permissions | get configmaps |
     Then "lantern" 1.0.0 reports the ServiceAccount "lantern" as Present
     And "lantern" 1.0.0 is installed
+    And the field "status.requirementStatus[*].kind" of "lantern" 1.0.0 is "ServiceAccount"
 
   @CSV-11 @id:csv-loses-crd
-  Scenario: A CSV that loses a CRD is no longer Succeeded
+  Scenario: A CSV that loses a CRD is no longer Succeeded, until it is back
     Given the CRD for "Widget" is created by hand
     And "lantern" 1.0.0 is created by hand with:
       | requires | Widget |
     And "lantern" 1.0.0 is installed
     When the CRD for "Widget" is deleted
     Then "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet
+    When the CRD for "Widget" is put back
+    Then "lantern" 1.0.0 is installed
 
   @CSV-14 @id:csv-owner-conflict
   Scenario: A second owner of a CRD in the namespace fails

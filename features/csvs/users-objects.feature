@@ -5,9 +5,10 @@ Feature: A user's object with a name that an operator wants
   @id:users-object-stops-csv
   Scenario Outline: A user's <kind> is left alone, and the CSV fails until it has gone
     Given a user has made the <kind> "<name>"
+    And a user has made the <kind> "<name>" in "north"
     And a catalog offering:
       | package | version | deployments | webhooks   |
-      | lantern | 1.0.0   | lamp        | validating |
+      | lantern | 1.0.0   | lamp, other | validating |
     When a subscription to "lantern" is created
     Then "lantern" 1.0.0 is in phase Failed with reason OwnerConflict
     And the <kind> "<name>" is as it was before
@@ -26,9 +27,10 @@ Feature: A user's object with a name that an operator wants
   @id:users-object-stops-plan
   Scenario Outline: A user's <kind> is left alone, and the plan says why it cannot go on
     Given a user has made the <kind> "settings"
+    And a user has made the <kind> "settings" in "north"
     And a catalog offering:
-      | package | version | ships           |
-      | lantern | 1.0.0   | <kind> settings |
+      | package | version | ships                         |
+      | lantern | 1.0.0   | <kind> other, <kind> settings |
     When a subscription to "lantern" is created
     Then the install plan for "lantern" 1.0.0 explains why it cannot go on
     And the <kind> "settings" is as it was before

@@ -25,22 +25,25 @@ Feature: An implementation that is killed
       | lantern | 1.0.0   | list nodes          |
     And "lantern" 1.0.0 has been installed
     And the ClusterRole of "lantern" 1.0.0 exists
+    And the ServiceAccount "lantern" may list "nodes" everywhere
     And the target is killed
     And the subscription to "lantern" is deleted
     And "lantern" 1.0.0 is deleted
     When the target is started again
     Then the ClusterRole of "lantern" 1.0.0 does not exist
     And "lantern" 1.0.0 does not exist
+    And the ServiceAccount "lantern" may not list "nodes" everywhere
 
   @resilience @id:fault-killed-while-installing
   Scenario: An install that was under way is finished, not begun again
     Given a catalog offering:
-      | package | version | readiness gate |
-      | lantern | 1.0.0   | yes            |
+      | package | version | deployments     | readiness gate |
+      | lantern | 1.0.0   | lantern, second | yes            |
     And a subscription to "lantern" is created
     And "lantern" 1.0.0 is in phase Installing with reason InstallWaiting
     And the target is killed
     And the pods of "lantern" are released
+    And the pods of "second" are released
     When the target is started again
     Then "lantern" 1.0.0 is installed within 30 seconds
     And the Deployment "lantern" has never been replaced
@@ -63,6 +66,7 @@ Feature: An implementation that is killed
     And there is 1 ClusterServiceVersion
     And there is 1 Deployment
     And there is 1 Pod labelled "olm.catalogSource=main"
+    And the ClusterRole of "lantern" 1.0.0 has come and gone
     And there are 0 Roles labelled "olm.owner=lantern.v1.0.0"
     And there are 0 ClusterRoles labelled "olm.owner=lantern.v1.0.0"
     And there are 0 ClusterRoleBindings labelled "olm.owner=lantern.v1.0.0"

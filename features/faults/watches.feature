@@ -43,8 +43,8 @@ Feature: Watches that lag, stall and break
   @resilience @id:fault-watch-broken
   Scenario Outline: A deletion that was missed is repaired after the watches <end>
     Given a catalog offering:
-      | package | version |
-      | lantern | 1.0.0   |
+      | package | version | deployments     |
+      | lantern | 1.0.0   | lantern, second |
     And "lantern" 1.0.0 has been installed
     And the target's watch of "deployments" stalls
     And the Deployment "lantern" is deleted
@@ -52,6 +52,7 @@ Feature: Watches that lag, stall and break
     When the target's watches <end>
     Then the Deployment "lantern" has been replaced within 20 seconds
     And "lantern" 1.0.0 is installed
+    And the Deployment "second" has never been replaced
 
     Examples:
       | end     |

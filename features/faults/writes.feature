@@ -6,15 +6,17 @@ Feature: Requests that fail
   @resilience @id:fault-write-fails
   Scenario Outline: An install and an upgrade end well although each write first <mishap>
     Given a catalog offering:
-      | package | version | replaces | permissions    |
-      | lantern | 1.0.0   |          | get configmaps |
-      | lantern | 1.1.0   | 1.0.0    | get configmaps |
+      | package | version | replaces | permissions     |
+      | lantern | 1.0.0   |          | get configmaps  |
+      | lantern | 1.1.0   | 1.0.0    | list configmaps |
     And each write by the target first <mishap>
     When a subscription to "lantern" is created with:
       | starting version | 1.0.0 |
     Then "lantern" 1.1.0 is installed
     And the subscription to "lantern" is AtLatestKnown with 1.1.0 installed
     And "lantern" 1.0.0 does not exist
+    And the ServiceAccount "lantern" may list "configmaps"
+    And the ServiceAccount "lantern" may not get "configmaps"
     And the fault has struck
     And there are 2 InstallPlans
 

@@ -24,6 +24,7 @@ Feature: A cluster that is restored from a backup
       | targets | south |
     Then the ServiceAccount "lantern" may get "configmaps" in "south"
     And the ServiceAccount "lantern" may not get "configmaps" in "north"
+    And there is 1 ValidatingWebhookConfiguration
     When "lantern" 1.0.0 is uninstalled
     Then the ServiceAccount "lantern" may not list "nodes" everywhere
     And there are 0 ValidatingWebhookConfigurations

@@ -195,6 +195,7 @@ Feature: Taking over a running cluster
         | targets | south |
       Then the ServiceAccount "lantern" may get "configmaps" in "south"
       And the ServiceAccount "lantern" may not get "configmaps" in "north"
+      And the ServiceAccount "lantern" may list "nodes" everywhere
       When "lantern" 1.0.0 is uninstalled
       Then the ServiceAccount "lantern" may not list "nodes" everywhere
       And the ServiceAccount "lantern" may not get "configmaps" in "south"

@@ -2,28 +2,30 @@
 Feature: Copied CSVs
   Each target namespace gets a copy of the CSV, so that its users can see the operator.
 
-  @core @OG-07 @OG-08 @id:copies-follow
+  @core @OG-07 @OG-08 @gh-736 @id:copies-follow
   Scenario: Copies follow the original's phase and the group's targets, and go with the original
     Given the OperatorGroup is created with:
-      | targets | north |
+      | targets | north, west |
     When "lantern" 1.0.0 is created by hand with:
       | readiness gate | yes |
-    Then "lantern" 1.0.0 is copied to "north"
+    Then "lantern" 1.0.0 is copied to "north" and "west"
     When the pods of "lantern" are released
     Then "lantern" 1.0.0 in "north" is in phase Succeeded with reason Copied
     When the OperatorGroup is changed to:
-      | targets | south |
-    Then "lantern" 1.0.0 is copied to "south"
-    And "lantern" 1.0.0 in "north" does not exist
+      | targets | south, west |
+    Then "lantern" 1.0.0 is copied to "south" and "west"
+    And "lantern" 1.0.0 in "north" has come and gone
+    And "lantern" 1.0.0 in "west" has never been replaced
     When "lantern" 1.0.0 is deleted
     Then "lantern" 1.0.0 in "south" does not exist
+    And "lantern" 1.0.0 in "west" does not exist
 
-  @core @bz-1789920 @exclusive @id:copies-not-claimed
+  @core @bz-1789920 @id:copies-not-claimed
   Scenario: A copy is not claimed by the group of the namespace that it is in
     Given the OperatorGroup in "tenant" is created with:
       | targets | tenant |
     And the OperatorGroup is created with:
-      | targets | all namespaces |
+      | targets | tenant |
     When "lantern" 1.0.0 is created by hand
     Then "lantern" 1.0.0 is installed
     And "lantern" 1.0.0 in "tenant" has these annotations, and stays so:
@@ -31,7 +33,7 @@ Feature: Copied CSVs
     When "lantern" 1.0.0 is deleted
     Then "lantern" 1.0.0 in "tenant" does not exist
 
-  @core @bz-1906134 @id:copies-have-no-condition
+  @extended @bz-1906134 @id:copies-have-no-condition
   Scenario: A copy gets no OperatorCondition
     Given the OperatorGroup is created with:
       | targets | north |
@@ -39,6 +41,23 @@ Feature: Copied CSVs
     Then the OperatorCondition "lantern.v1.0.0" exists
     And "lantern" 1.0.0 is copied to "north"
     And the OperatorCondition "lantern.v1.0.0" in "north" has never existed, and stays so
+
+  # The original is left to age, since times are kept in whole seconds.
+  @core @bz-1905599 @gh-616 @id:copies-come-back
+  Scenario: A copy that is made later still has the original's time of update
+    Given the OperatorGroup is created with:
+      | targets | north |
+    And "lantern" 1.0.0 is created by hand
+    And "lantern" 1.0.0 is installed, and stays so
+    When "lantern" 1.0.0 in "north" is deleted
+    And "lantern" 1.0.0 is patched with this YAML
+      """
+      metadata: {labels: {team: blue}}
+      """
+    Then "lantern" 1.0.0 in "north" has been replaced
+    And "lantern" 1.0.0 is copied to "north"
+    And "lantern" 1.0.0 in "north" has these labels:
+      | team | blue |
 
   # The plan is left to settle, since one that runs again from a stale cache mends this by accident.
   @beyond @gh-3866 @id:copies-are-no-install

@@ -5,7 +5,7 @@ Feature: No tenant stops or takes over another
   Scenario: What a target namespace does to its copy of a binding does not stop the operator
     Given the namespace "north" has no OperatorGroup
     And the OperatorGroup is created with:
-      | targets | north |
+      | targets | north, south |
     And a catalog offering:
       | package | version | permissions    |
       | lantern | 1.0.0   | get configmaps |
@@ -16,6 +16,9 @@ Feature: No tenant stops or takes over another
     Then the Deployment "lantern" has been replaced
     And "lantern" 1.0.0 is installed
     And "lantern" 1.0.0 has never been OwnerConflict
+    And the ServiceAccount "lantern" may get "configmaps" in "south"
+    When the RoleBinding "lantern.v1.0.0-*" in "north" is deleted
+    Then the RoleBinding of "lantern" 1.0.0 in "north" exists
 
   @id:editors-do-not-subscribe
   Scenario: A namespace's editor gains no operator's rights by subscribing

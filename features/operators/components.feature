@@ -64,16 +64,28 @@ Feature: The Operator object
     Then the Operator "other.home" does not list "lantern" 1.0.0
 
   @core @OPR-02 @id:operator-adopts-components
-  Scenario: Everything that an install involves is labelled and listed
+  Scenario: Everything that an install involves is labelled and listed, and nothing of its neighbour's
     Given a catalog offering:
-      | package | version | provides |
-      | lantern | 1.0.0   | Widget   |
+      | package | version | provides | deployments |
+      | lantern | 1.0.0   | Widget   | one, two    |
+    And "wick" 1.0.0 is created by hand
     When a subscription to "lantern" is created
     Then the Operator "lantern.home" lists the subscription to "lantern"
     And the Operator "lantern.home" lists the install plan for "lantern" 1.0.0
     And the Operator "lantern.home" lists "lantern" 1.0.0
-    And the Operator "lantern.home" lists the Deployment "lantern"
+    And the Operator "lantern.home" lists the Deployment "one"
+    And the Operator "lantern.home" lists the Deployment "two"
     And the Operator "lantern.home" lists the CRD for "Widget"
+    And the Operator "lantern.home" does not list the Deployment "wick"
+
+  # Any other order changes from one pass to the next, and each change is a write.
+  @compat @gh-2880 @id:operator-components-ordered
+  Scenario: Components of one kind are listed by name
+    Given a catalog offering:
+      | package | version | ships                                                 |
+      | lantern | 1.0.0   | Service d, Service b, Service e, Service a, Service c |
+    When a subscription to "lantern" is created
+    Then the field "status.components.refs[?(@.kind=='Service')].name" of the Operator "lantern.home" is "a b c d e"
 
   @core @bz-1861636 @id:operator-readopts-crd
   Scenario: A CRD that loses its component label gets it back
@@ -85,16 +97,16 @@ Feature: The Operator object
     When the CRD for "Widget" is no longer labelled for the Operator "lantern.home"
     Then the Operator "lantern.home" lists the CRD for "Widget"
 
-  @core @OPR-05 @id:operator-ignores-copies
-  Scenario: Copies of a CSV are not components
-    Given the OperatorGroup is created with:
-      | targets | tenant |
-    And a catalog offering:
+  @core @OPR-05 @gh-2083 @id:operator-ignores-copies
+  Scenario: Copies of a CSV are not components, although it was one before they were made
+    Given a catalog offering:
       | package | version |
       | lantern | 1.0.0   |
-    When a subscription to "lantern" is created
-    Then the Operator "lantern.home" shows "lantern" 1.0.0 as Succeeded
-    And "lantern" 1.0.0 is copied to "tenant"
+    And "lantern" 1.0.0 has been installed
+    And the Operator "lantern.home" lists "lantern" 1.0.0
+    When the OperatorGroup is changed to:
+      | targets | tenant |
+    Then "lantern" 1.0.0 is copied to "tenant"
     And "lantern" 1.0.0 in "tenant" has these labels, and stays so:
       | operators.coreos.com/lantern.home | none |
     And the Operator "lantern.home" does not list "lantern" 1.0.0 in "tenant"

@@ -14,12 +14,13 @@ Feature: Operator conditions
     And the field "spec.deployments[*]" of the OperatorCondition "lantern.v1.0.0" is "lantern"
     And the field "spec.serviceAccounts[*]" of the OperatorCondition "lantern.v1.0.0" is "lantern"
 
-  @OPR-07 @bz-1905850 @id:condition-reachable
-  Scenario: The operator knows its OperatorCondition's name, and may write that one only
-    Then the Deployment "lantern" runs with these settings:
+  @OPR-07 @bz-1905850 @bz-1913132 @id:condition-reachable
+  Scenario: The operator knows its OperatorCondition's name from the start, and may write that one only
+    Then the Deployment "lantern" has always run with these settings:
       | env | OPERATOR_CONDITION_NAME=lantern.v1.0.0 |
     And the ServiceAccount "lantern" may get, update and patch "operatorconditions.operators.coreos.com" named after "lantern" 1.0.0
     And the ServiceAccount "lantern" may not update "operatorconditions.operators.coreos.com"
+    And the ServiceAccount "lantern" may not update "operatorconditions.operators.coreos.com" named after "lantern" 1.1.0
 
   @OPR-08 @id:condition-mirrored
   Scenario: What the operator reports is confirmed in the status
@@ -28,17 +29,35 @@ Feature: Operator conditions
     When "lantern" 1.0.0 reports Upgradeable=True
     Then OLM confirms that "lantern" 1.0.0 is Upgradeable=True
 
-  @OPR-09 @id:condition-holds-upgrade
+  @OPR-09 @bz-1907792 @bz-1910160 @id:condition-holds-upgrade
   Scenario: An operator that is not upgradeable holds its successor back until it is
     Given "lantern" 1.0.0 reports Upgradeable=False
     And OLM confirms that "lantern" 1.0.0 is Upgradeable=False
     When the catalog adds:
-      | package | version | replaces | permissions    |
-      | lantern | 1.1.0   | 1.0.0    | get configmaps |
+      | package | version | replaces | deployments     | permissions    |
+      | lantern | 1.1.0   | 1.0.0    | lantern, second | get configmaps |
     Then "lantern" 1.1.0 is in phase Pending with reason OperatorConditionNotUpgradeable, and stays so
     And the Deployment "lantern" runs with these settings:
       | env | VERSION=1.0.0 |
     When "lantern" 1.0.0 reports Upgradeable=True
+    Then "lantern" 1.1.0 is installed
+    And the Deployment "lantern" runs with these settings:
+      | env | OPERATOR_CONDITION_NAME=lantern.v1.1.0 |
+    And the Deployment "second" runs with these settings:
+      | env | OPERATOR_CONDITION_NAME=lantern.v1.1.0 |
+
+  @OPR-09 @id:condition-of-another-type
+  Scenario: No other false condition holds an upgrade back
+    Given the OperatorCondition "lantern.v1.0.0" is patched with this YAML
+      """
+      spec:
+        conditions:
+          - {type: OperatorUpgradeable, status: "False", reason: Busy, message: Busy, lastTransitionTime: "2026-01-01T00:00:00Z"}
+      """
+    And the OperatorCondition "lantern.v1.0.0" has the condition OperatorUpgradeable=False
+    When the catalog adds:
+      | package | version | replaces | permissions    |
+      | lantern | 1.1.0   | 1.0.0    | get configmaps |
     Then "lantern" 1.1.0 is installed
 
   @OPR-10 @id:condition-override

@@ -5,6 +5,15 @@ Feature: What common clients rely on
   Scenario: kubectl explain has a schema for package manifests
     Then the API server explains the field "status.channels.currentCSVDesc.installModes" of package manifests
 
+  @id:tooling-describe
+  Scenario: kubectl describe shows a CSV's failure and its recovery as Events
+    Given the namespace "home" has no OperatorGroup
+    When "lantern" 1.0.0 is created by hand
+    Then there is a warning about "lantern" 1.0.0 with reason NoOperatorGroup
+    When the OperatorGroup is created with:
+      | targets | home |
+    Then there is an Event about "lantern" 1.0.0 with reason InstallSucceeded
+
   # "run bundle" subscribes at one version for manual approval, approves the plan that the status refers to, and waits for the CSV.
   # "cleanup" finds what to delete through that plan's steps.
   @id:tooling-operator-sdk

@@ -2,7 +2,7 @@
 Feature: Metrics
   Dashboards and alerts that were written for upstream keep working.
 
-  @id:metrics-csv
+  @bz-1819308 @id:metrics-csv
   Scenario: A CSV's series follow its phase, and go with it
     When "lantern" 1.0.0 is created by hand with:
       | readiness gate | yes |
@@ -23,12 +23,15 @@ Feature: Metrics
       | name | lantern.v1.0.0 |
     And the target reports the metric "csv_count"
     And the target reports the metric "csv_upgrade_count"
-    When "lantern" 1.0.0 is deleted
+    When "lantern" 1.0.0 is created by hand in "north"
+    And "lantern" 1.0.0 is deleted
     Then the target reports no metric "csv_succeeded" with:
-      | name | lantern.v1.0.0 |
+      | namespace | home |
+    And the target reports the metric "csv_succeeded" as "1" with:
+      | namespace | north |
 
-  @id:metrics-subscription
-  Scenario: A Subscription's series names what is installed, and goes with it
+  @bz-1809294 @bz-1822396 @id:metrics-subscription
+  Scenario: A Subscription's series names what is installed, follows its changes, and goes with it
     Given a catalog offering:
       | package | version |
       | lantern | 1.0.0   |
@@ -46,6 +49,14 @@ Feature: Metrics
     And the target reports the metric "installplan_warnings_total"
     And the target reports the metric "olm_resolution_duration_seconds" with:
       | outcome | succeeded |
+    When the subscription to "lantern" is changed to:
+      | approval | Manual |
+    Then the target reports the metric "subscription_sync_total" with:
+      | package  | lantern |
+      | approval | Manual  |
+    And the target reports no metric "subscription_sync_total" with:
+      | installed | lantern.v1.0.0 |
+      | approval  | Automatic      |
     When the subscription to "lantern" is deleted
     Then the target reports no metric "subscription_sync_total" with:
       | installed | lantern.v1.0.0 |

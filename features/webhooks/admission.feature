@@ -2,7 +2,7 @@
 Feature: Admission webhooks
 
   @extended @HOOK-01 @HOOK-04 @id:webhook-called
-  Scenario Outline: A <type> webhook is called for the group's targets only
+  Scenario Outline: A <type> webhook is called for the group's targets only, as they change
     Given the namespace "outside" has no OperatorGroup
     And the OperatorGroup is created with:
       | targets | tenant |
@@ -12,6 +12,10 @@ Feature: Admission webhooks
     And the <type> webhook of "lantern" intercepts requests in "tenant"
     And the <type> webhook of "lantern" ignores requests in "outside"
     And there is 1 <kind>
+    When the OperatorGroup is changed to:
+      | targets | outside |
+    Then the <type> webhook of "lantern" intercepts requests in "outside"
+    And the <type> webhook of "lantern" ignores requests in "tenant"
 
     Examples:
       | type       | kind                           |
@@ -27,13 +31,29 @@ Feature: Admission webhooks
       | webhooks | validating |
     Then the validating webhook of "lantern" intercepts requests in "outside"
 
-  @extended @bz-1838705 @id:webhook-port
-  Scenario: A webhook's port is used
+  @extended @bz-1838705 @bz-1872584 @id:webhook-port
+  Scenario: A webhook's port is used, and leads to its target port
     When "lantern" 1.0.0 is created by hand with:
       | webhooks     | validating |
       | webhook port | 8443       |
     Then the validating webhook of "lantern" calls the Service "lantern-service" on port 8443
     And the validating webhook of "lantern" intercepts requests in "home"
+
+  @extended @bz-1908596 @id:webhook-two-deployments
+  Scenario: A Deployment that comes to serve later gets a certificate of its own, and the CSV settles
+    Given "lantern" 1.0.0 is created by hand with:
+      | deployments | one, two             |
+      | webhooks    | validating, mutating |
+    And "lantern" 1.0.0 is installed
+    When "lantern" 1.0.0 is patched with this YAML
+      """
+      - {op: replace, path: /spec/webhookdefinitions/1/deploymentName, value: two}
+      """
+    Then the mutating webhook of "lantern" trusts the certificate in the Secret "two-service-cert"
+    And the validating webhook of "lantern" trusts the certificate in the Secret "one-service-cert"
+    And the mutating webhook of "lantern" intercepts requests in "home"
+    And the validating webhook of "lantern" intercepts requests in "home"
+    And "lantern" 1.0.0 is installed
 
   @extended @HOOK-05 @HOOK-06 @id:webhook-refused
   Scenario Outline: A CSV fails if its webhooks <fault>
@@ -59,6 +79,10 @@ Feature: Admission webhooks
     Then "lantern" 1.0.0 is installed in "north" and "south"
     And there are 2 ValidatingWebhookConfigurations
     And the validating webhook of "lantern" intercepts requests in "north"
+    And the validating webhook of "lantern" intercepts requests in "south"
+    When "lantern" 1.0.0 in "north" is deleted
+    Then there is 1 ValidatingWebhookConfiguration
+    And the validating webhook of "lantern" ignores requests in "north"
     And the validating webhook of "lantern" intercepts requests in "south"
 
   @beyond @gh-2233 @id:webhook-service-shipped
@@ -96,8 +120,9 @@ Feature: Admission webhooks
       And there is 1 ValidatingWebhookConfiguration
       And "lantern" 1.0.0 is installed
 
-    @extended @HOOK-09 @id:webhook-upgraded-and-removed
+    @extended @HOOK-09 @bz-1834136 @id:webhook-upgraded-and-removed
     Scenario: Only the newest version's configuration remains, and it goes with its CSV
+      Given there is 1 ValidatingWebhookConfiguration
       When "lantern" 2.0.0 is created by hand with:
         | replaces | 1.0.0    |
         | webhooks | mutating |

@@ -1,17 +1,18 @@
 @webhooks @exclusive
 Feature: Owned API services
 
-  @extended @HOOK-11 @id:api-service-lifetime
-  Scenario: An owned API service is registered, answers, and goes with its CSV
+  @extended @HOOK-11 @bz-1805412 @gh-690 @id:api-service-lifetime
+  Scenario: Owned API services of one Deployment are registered, answer, and go with their CSV
     Given a catalog offering:
-      | package | version | api service |
-      | lantern | 1.0.0   | Probe       |
+      | package | version | api service | api service versions |
+      | lantern | 1.0.0   | Probe       | v1, v2               |
     When a subscription to "lantern" is created
     Then "lantern" 1.0.0 is installed
-    And the APIService "v1.probes.test" has the condition Available=True
-    And the APIService "v1.probes.test" trusts the certificate in the Secret "lantern-service-cert"
+    And there are 2 APIServices
+    And the APIService "*.probes.test" has the condition Available=True
+    And the APIService "*.probes.test" trusts the certificate in the Secret "lantern-service-cert"
     When "lantern" 1.0.0 is uninstalled
-    Then the APIService "v1.probes.test" does not exist
+    Then the APIService "*.probes.test" does not exist
 
   @extended @HOOK-11 @id:api-service-unavailable
   Scenario: A CSV does not succeed while its API service does not answer
@@ -32,6 +33,17 @@ Feature: Owned API services
     Then the ServiceAccount "lantern" may create "tokenreviews.authentication.k8s.io" everywhere
     And the ClusterRoleBinding "lantern-service-system:auth-delegator" exists
     And the RoleBinding "lantern-service-auth-reader" in "kube-system" exists
+
+  @extended @gh-3187 @id:api-service-binding-exists
+  Scenario: A binding that an earlier OLM left without labels does not stall the next install
+    Given a catalog offering:
+      | package | version | api service | permissions    |
+      | lantern | 1.0.0   | Probe       | get configmaps |
+    And "lantern" 1.0.0 has been installed
+    And the ClusterRoleBinding "lantern-service-system:auth-delegator" loses its labels and annotations
+    When the Deployment "lantern" is deleted
+    Then the Deployment "lantern" has been replaced
+    And "lantern" 1.0.0 is installed
 
   @extended @id:api-service-annotations
   Scenario: Configured annotations reach the API service, and leave it again

@@ -22,6 +22,24 @@ Feature: Conversion webhooks
       | supports another mode | provides | AllNamespaces, OwnNamespace |
       | does not own the CRD  | requires | AllNamespaces               |
 
+  @extended @bz-1885398 @gh-2912 @id:conversion-restored
+  Scenario: A CSV whose only webhook converts is installed, and puts back a conversion that a CRD loses
+    Given the CRD for "Widget" is created by hand
+    And the CRD for "Gadget" is created by hand
+    When "lantern" 1.0.0 is created by hand with:
+      | provides      | Widget, Gadget |
+      | webhooks      | conversion     |
+      | install modes | AllNamespaces  |
+    Then "lantern" 1.0.0 is installed
+    And the CRD for "Widget" is converted by the Service "lantern-service"
+    And the CRD for "Gadget" is converted by the Service "lantern-service"
+    When the CRD for "Gadget" is patched with this YAML
+      """
+      spec: {conversion: {strategy: None, webhook: null}}
+      """
+    Then the CRD for "Gadget" is converted by the Service "lantern-service"
+    And "lantern" 1.0.0 is installed
+
   # Made by hand, since a plan would overwrite the CRD and so hide the fault.
   @beyond @gh-3892 @id:conversion-dropped
   Scenario: A successor without the conversion webhook ends the conversion
@@ -80,7 +98,7 @@ Feature: Conversion webhooks
       Then the CRD for "Widget" is not converted
       And the stored "Widget" can be read at version v1
 
-    @extended @PLAN-11 @id:conversion-allows-new-schema
+    @extended @PLAN-11 @ocpbugs-31522 @id:conversion-allows-new-schema
     Scenario: A converted CRD may change its schema in ways that stored objects do not fit
       Given a "Widget" of size 3 is stored
       When the catalog adds:
