@@ -64,6 +64,10 @@ func inContainer(field string) edit {
 	return edit{loneCSV, "resources: {requests", field + "\n                    resources: {requests"}
 }
 
+func inPod(field string) []edit {
+	return []edit{{loneCSV, "containers:", field + "\n                containers:"}}
+}
+
 func nativeAPI(api string) edit {
 	return edit{loneCSV, "  install:", "  nativeAPIs: [" + api + "]\n  install:"}
 }
@@ -130,6 +134,18 @@ func authorCases() map[string]authorCase {
 		"prerequisite": {
 			sample: lone, edits: []edit{settings}, args: installs, status: 4,
 			want: map[string]string{install: `^skipped.*ConfigMap "settings".*--apply`},
+		},
+		"a class that the operator makes": {
+			sample: lone, edits: inPod("priorityClassName: bright"), args: installs, status: 4,
+			want: map[string]string{install: `^skipped.*PriorityClass "bright".*--apply`},
+		},
+		"a class that an administrator makes": {
+			sample: lone, edits: inPod("runtimeClassName: walled"), args: installs, status: 4,
+			want: map[string]string{install: `^skipped.*RuntimeClass "walled".*--apply`},
+		},
+		"a class of OpenShift's": {
+			sample: lone, edits: inPod("priorityClassName: openshift-user-critical"), args: onOpenShift,
+			want: map[string]string{install: "^passed"},
 		},
 		"prerequisites given": {
 			sample: lone, edits: []edit{

@@ -171,7 +171,7 @@ func (s *Stage) installed(view observe.View) error {
 		}
 	}
 	if pending != nil {
-		pending = append(pending, waitingContainers(view)...)
+		pending = slices.Concat(pending, waitingContainers(view), refusedPods(view))
 	}
 	if s.csv(view) == nil {
 		pending = append(pending, "no CSV "+current.CSV.Name)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -40,6 +42,8 @@ func isOfOpenShift(kind schema.GroupVersionKind) bool {
 const (
 	serviceCAConfigMap = "openshift-service-ca.crt"
 	serviceCAKey       = "service-ca.crt"
+	// Every OpenShift has this PriorityClass, with the highest value that is not the system's.
+	userCriticalClass, userCriticalValue = "openshift-user-critical", 1_000_000_000
 )
 
 // servingCertificateName returns the Secret that an object asks OpenShift to make, or "".
@@ -63,7 +67,7 @@ func bundleKeyFor(configMap metav1.Object) string {
 }
 
 // ActAsOpenShift does, until the scenario ends, what operators rely on OpenShift for: it issues serving certificates, hands
-// out their authority, and has stand-ins for OpenShift's APIs.
+// out their authority, and has OpenShift's PriorityClass and stand-ins for its APIs.
 func (s *Stage) ActAsOpenShift(ctx context.Context) error {
 	w := s.w
 	if w.Bed.Cluster.Kind() == cluster.Existing {
@@ -81,6 +85,12 @@ func (s *Stage) ActAsOpenShift(ctx context.Context) error {
 	published := &corev1.ConfigMap{Data: map[string]string{serviceCAKey: string(ca.pem)}}
 	published.Namespace, published.Name = home, serviceCAConfigMap
 	if err := w.Create(ctx, published); err != nil {
+		return err
+	}
+	class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: userCriticalClass}, Value: userCriticalValue}
+	if err := w.Client.Create(ctx, class); err == nil {
+		w.Defer(func(ctx context.Context) error { return client.IgnoreNotFound(w.Client.Delete(ctx, class)) })
+	} else if !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	acting, stop := context.WithCancel(context.WithoutCancel(ctx))
