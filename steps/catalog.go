@@ -10,8 +10,10 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/olmconform/olmconform/fixtures/images"
 	"github.com/olmconform/olmconform/internal/world"
 	"github.com/olmconform/olmconform/internal/world/observe"
 )
@@ -23,8 +25,8 @@ var catalogSentences = topic{"Making catalogs", []sentence{
 		"Creates an image catalog with its bundles inline, and waits until it is ready. {kind} is any of: `global`; " +
 			"`bundle-image` (bundles are images of their own); `polled`; `unpublished` (its image is missing, so nothing is " +
 			"waited for); `configmap` or `internal`; `labelled` (its ConfigMap has olm.managed=true).", (*scene).offerCatalog},
-	{"the catalog[ {name}] adds:", "the catalog adds:\n| package | version | replaces |\n| lantern | 1.2.0   | 1.1.0    |",
-		"Edits the ConfigMap's data, publishes to a polled catalog's tag, or points the catalog at a new image.", (*scene).addToCatalog},
+	{"the catalog[ {name}] (adds|now offers only):", "the catalog adds:\n| package | version | replaces |\n| lantern | 1.2.0   | 1.1.0    |",
+		"Edits the ConfigMap's data, publishes to a polled catalog's tag, or points the catalog at a new image.", (*scene).changeContent},
 	{"the catalog[ {name}] is (created with|changed to):", "the catalog is created with:\n| poll interval | 3s |",
 		`A catalog made this way offers "lantern" 1.0.0, and nothing is waited for.`, (*scene).configureCatalog},
 	{"the image of {object} is published", `the image of the catalog is published`,
@@ -148,21 +150,27 @@ func (s *scene) createCatalog(ctx context.Context, c *catalogFixture) error {
 	return s.Create(ctx, c.source.DeepCopy())
 }
 
-// updateCatalog publishes the content, and touches the CatalogSource only if its spec has changed.
+// updateCatalog publishes the content, and touches the CatalogSource only if its settings have changed.
 func (s *scene) updateCatalog(ctx context.Context, c *catalogFixture) error {
 	if err := s.publishCatalog(ctx, c); err != nil {
 		return err
 	}
 	return change(ctx, s, c.ref(), func(source *v1alpha1.CatalogSource) error {
 		source.Spec = *c.source.Spec.DeepCopy()
+		for key, value := range c.source.Annotations {
+			metav1.SetMetaDataAnnotation(&source.ObjectMeta, key, value)
+		}
 		return nil
 	})
 }
 
-func (s *scene) addToCatalog(ctx context.Context, name string, bundles offers) error {
+func (s *scene) changeContent(ctx context.Context, name, how string, bundles offers) error {
 	c, err := s.catalog(name)
 	if err != nil {
 		return err
+	}
+	if how != "adds" {
+		c.bundles = nil
 	}
 	if err := s.addBundles(c, bundles); err != nil {
 		return err
@@ -198,11 +206,11 @@ var catalogSettings = dictionary[*catalogFixture]{
 	{"address of", "elsewhere", "another catalog, whose Service is this one's spec.address", always(func(c *catalogFixture, value string) {
 		c.contentIn, c.addressOf = none, value
 	})},
-	{"bundles", "private image", "image or private image; inline by default", func(c *catalogFixture, value string) error {
+	{"bundles", "private image", "image, private image or image by digest; inline by default", func(c *catalogFixture, value string) error {
 		c.bundlesIn = value
-		return oneOf(value, publicImage, privateImage)
+		return oneOf(value, publicImage, privateImage, imageByDigest)
 	}},
-	{"poll interval", "3s", "", always((*catalogFixture).pollEvery)},
+	{"poll interval", "3s", "or {}, for a registryPoll without one", always((*catalogFixture).pollEvery)},
 	{"secrets", `pull, ""`, "", always(func(c *catalogFixture, value string) {
 		c.source.Spec.Secrets = mapItems(value, func(name, _ string) string { return strings.Trim(name, `"`) })
 	})},
@@ -214,6 +222,16 @@ var catalogSettings = dictionary[*catalogFixture]{
 		c.podConfig().SecurityContextConfig = v1alpha1.SecurityConfig(value)
 		return oneOf(value, string(v1alpha1.Restricted), string(v1alpha1.Legacy))
 	}},
+	{"extract content", "yes", "has OLM serve the image's files", func(c *catalogFixture, value string) error {
+		c.podConfig().ExtractContent = &v1alpha1.ExtractContentConfig{CatalogDir: images.ConfigsDir}
+		return oneOf(value, "yes")
+	}},
+	{"memory target", "40Mi", "", func(c *catalogFixture, value string) error {
+		target, err := resource.ParseQuantity(value)
+		c.podConfig().MemoryTarget = &target
+		return err
+	}},
+	{"annotations", "team=blue", "of the CatalogSource", always(func(c *catalogFixture, value string) { c.source.Annotations = pairs(value) })},
 }
 
 func keepContentIn(c *catalogFixture, place string) error {
@@ -263,8 +281,11 @@ func (s *scene) configureCatalog(ctx context.Context, name, how string, table ca
 		if err != nil {
 			return err
 		}
-		c.bundles = other.bundles
-		c.source.Spec.Address = fmt.Sprintf("%s.%s.svc:%d", other.serviceName(), other.source.Namespace, registryPort)
+		service, err := s.registryService(ctx, other)
+		if err != nil {
+			return err
+		}
+		c.bundles, c.source.Spec.Address = other.bundles, service.Address()
 	}
 	return save(ctx, c)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,8 +15,6 @@ import (
 	"github.com/olmconform/olmconform/internal/bed/cluster"
 	"github.com/olmconform/olmconform/internal/world"
 )
-
-const registryPort = 50051
 
 // Where a catalog's content, or its bundles, are kept.
 const (
@@ -45,10 +44,6 @@ func (c *catalogFixture) ref() objectRef {
 	return refer(`the catalog "%s"`, c.name)
 }
 
-func (c *catalogFixture) serviceName() string {
-	return strings.ReplaceAll(c.source.Name, ".", "-")
-}
-
 func (c *catalogFixture) content() fixtures.Catalog {
 	var content fixtures.Catalog
 	for _, d := range c.bundles {
@@ -58,6 +53,9 @@ func (c *catalogFixture) content() fixtures.Catalog {
 }
 
 func (c *catalogFixture) pollEvery(interval string) {
+	if interval == emptyObject {
+		interval = ""
+	}
 	c.source.Spec.UpdateStrategy = &v1alpha1.UpdateStrategy{RegistryPoll: &v1alpha1.RegistryPoll{RawInterval: interval}}
 }
 
@@ -154,6 +152,9 @@ func (s *scene) publishBundles(ctx context.Context, c *catalogFixture) error {
 		if err != nil {
 			return err
 		}
+		if d.Image, err = namedAs(c.bundlesIn, d.Image, image); err != nil {
+			return err
+		}
 		if err := registry.Publish(ctx, tagged, image); err != nil {
 			return err
 		}
@@ -178,13 +179,17 @@ func (s *scene) publishCatalogImage(ctx context.Context, c *catalogFixture) erro
 	if err != nil {
 		return err
 	}
-	if c.contentIn == imageByDigest {
-		digest, err := images.Published(image).Digest()
-		if err != nil {
-			return err
-		}
-		reference := c.source.Spec.Image
-		c.source.Spec.Image = reference[:strings.LastIndex(reference, ":")] + "@" + digest.String()
+	if c.source.Spec.Image, err = namedAs(c.contentIn, c.source.Spec.Image, image); err != nil {
+		return err
 	}
 	return registry.Publish(ctx, tagged, image)
+}
+
+// namedAs puts the digest in the place of the reference's tag, if the image is to be named that way.
+func namedAs(keptIn, reference string, image v1.Image) (string, error) {
+	if keptIn != imageByDigest {
+		return reference, nil
+	}
+	digest, err := images.Published(image).Digest()
+	return reference[:strings.LastIndex(reference, ":")] + "@" + digest.String(), err
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strconv"
 	"sync/atomic"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -27,8 +28,10 @@ var catalogStatusSentences = topic{"Catalogs at work", []sentence{
 		"For a catalog, its connection state; for a pod, its condition.", (*scene).readiness},
 	{"{object} reports (no problem|the problem)[ {word}]", `the catalog reports the problem SpecInvalidError`,
 		"A catalog's status.reason, which comes with a message.", (*scene).catalogProblem},
-	{"{object} is served at {name}", `the catalog is served at "main.home.svc:50051"`,
-		"By both status.connectionState and status.registryService.", (*scene).servedAt},
+	{"{object} is served at[ (its Service)][ {name}]", `the catalog is served at "main.home.svc:50051"`,
+		"By both status.connectionState and status.registryService, which name a port of a Service that exists.", (*scene).servedAt},
+	{"{object} has crashed", `the catalog's polling pod has crashed`,
+		"One such pod has been in CrashLoopBackOff, even if it has gone since.", (*scene).crashed},
 	{"the catalog[ {name}] serves {bundle}", `the catalog serves "lantern" 1.0.0`,
 		"Asks the catalog's Service over gRPC; the bundle must be the head of its default channel.", (*scene).serves},
 }}
@@ -54,18 +57,51 @@ func (s *scene) catalogProblem(ref objectRef, _, reason string) world.Check {
 	})
 }
 
-func (s *scene) servedAt(ref objectRef, address string) world.Check {
-	return each(s, ref, "to be served at "+address, func(_ observe.View, source *v1alpha1.CatalogSource) string {
+func (s *scene) crashed(ref objectRef) world.Check {
+	isCrashing := func(c corev1.ContainerStatus) bool {
+		return c.State.Waiting != nil && c.State.Waiting.Reason == "CrashLoopBackOff"
+	}
+	return func(view observe.View) error {
+		for _, revision := range s.history(view, ref) {
+			if pod, ok := revision.(*corev1.Pod); ok && slices.ContainsFunc(pod.Status.ContainerStatuses, isCrashing) {
+				return nil
+			}
+		}
+		return mismatch(ref.text+" to have crashed", "no pod in CrashLoopBackOff")
+	}
+}
+
+func (s *scene) servedAt(ref objectRef, _, address string) world.Check {
+	return each(s, ref, "to be served at "+cmp.Or(address, "its Service"), func(view observe.View, source *v1alpha1.CatalogSource) string {
 		service, connection := source.Status.RegistryServiceStatus, source.Status.GRPCConnectionState
 		switch {
 		case service == nil || connection == nil:
 			return "no registryService, or no connectionState"
-		case service.Protocol != "grpc" || s.Plain(service.Address()) != address || s.Plain(connection.Address) != address:
+		case service.Protocol != "grpc" || service.Address() != connection.Address || address != "" && s.Plain(connection.Address) != address:
 			served := service.Protocol + " at " + service.Address()
 			return fmt.Sprintf("the service is %s, and the connection is to %s", served, connection.Address)
+		case !slices.ContainsFunc(observe.All[*corev1.Service](view), func(found *corev1.Service) bool { return isAt(found, service) }):
+			return "no Service is at " + service.Address()
 		}
 		return ""
 	})
+}
+
+func isAt(service *corev1.Service, where *v1alpha1.RegistryServiceStatus) bool {
+	return service.Namespace == where.ServiceNamespace && service.Name == where.ServiceName &&
+		slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool { return strconv.Itoa(int(port.Port)) == where.Port })
+}
+
+// registryService is where the catalog says that it is served. Only @compat promises a name for that.
+func (s *scene) registryService(ctx context.Context, c *catalogFixture) (*v1alpha1.RegistryServiceStatus, error) {
+	source := &v1alpha1.CatalogSource{}
+	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(c.source), source); err != nil {
+		return nil, err
+	}
+	if service := source.Status.RegistryServiceStatus; service != nil && service.ServiceName != "" {
+		return service, nil
+	}
+	return nil, mismatch(c.ref().text+" to name its Service", "%s", observe.State(source))
 }
 
 func (s *scene) serves(name string, bundle bundleRef) world.Probe {
@@ -74,10 +110,15 @@ func (s *scene) serves(name string, bundle bundleRef) world.Probe {
 		if err != nil {
 			return err
 		}
-		var harnessFault atomic.Pointer[error] // gRPC would turn it into text.
+		service, err := s.registryService(ctx, c)
+		if err != nil {
+			return err
+		}
+		port, _ := strconv.ParseInt(service.Port, 10, 32) // What is no number cannot be dialled.
+		var harnessFault atomic.Pointer[error]            // gRPC would turn it into text.
 		connection, err := grpc.NewClient("passthrough:///catalog", grpc.WithTransportCredentials(insecure.NewCredentials()),
 			grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-				conn, err := s.Bed.Cluster.DialService(ctx, c.source.Namespace, c.serviceName(), registryPort)
+				conn, err := s.Bed.Cluster.DialService(ctx, service.ServiceNamespace, service.ServiceName, int32(port))
 				if world.IsHarnessFault(err) {
 					harnessFault.Store(&err)
 				}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/fixtures"
@@ -48,7 +49,7 @@ var objectForms = []objectForm{
 			return objectRef{kind: "CatalogSource", name: cmp.Or(p[0], defaultName), anyNamespace: true}
 		}},
 	{`the catalog(?: "([^"]+)")?'s (pod|polling pod|Service|ServiceAccount)`, "the catalog's pod",
-		"also its polling pod, Service or ServiceAccount", catalogPart},
+		"also its polling pod, Service or ServiceAccount, whatever their names", catalogPart},
 	{`the subscription to "([^"]+)"`, `the subscription to "lantern"`, "the Subscription to that package, whatever its name",
 		func(p []string) objectRef {
 			return objectRef{kind: "Subscription", matches: func(s *scene, o client.Object) bool {
@@ -90,14 +91,29 @@ var objectForms = []objectForm{
 		}},
 }
 
+// catalogPart goes by the owner as well as by upstream's names and labels, which only @compat promises.
 func catalogPart(p []string) objectRef {
+	const servingLabel = "olm.catalogSource"
 	name := cmp.Or(p[0], defaultName)
-	ref := map[string]objectRef{
-		"pod":            labelled("Pod", "olm.catalogSource", name),
-		"polling pod":    labelled("Pod", "catalogsource.operators.coreos.com/update", name),
-		"Service":        {kind: "Service", name: strings.ReplaceAll(name, ".", "-")},
-		"ServiceAccount": {kind: "ServiceAccount", name: name},
-	}[p[1]]
+	isOwned := func(s *scene, o client.Object) bool {
+		return slices.ContainsFunc(o.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+			return owner.Kind == v1alpha1.CatalogSourceKind && s.Plain(owner.Name) == name
+		})
+	}
+	ref := objectRef{kind: p[1], matches: func(s *scene, o client.Object) bool {
+		return isOwned(s, o) || s.Plain(o.GetName()) == strings.ReplaceAll(name, ".", "-")
+	}}
+	switch p[1] {
+	case "pod":
+		ref = objectRef{kind: "Pod", matches: func(s *scene, o client.Object) bool {
+			if served, has := o.GetLabels()[servingLabel]; has {
+				return s.Plain(served) == name
+			}
+			return isOwned(s, o)
+		}}
+	case "polling pod":
+		ref = labelled("Pod", "catalogsource.operators.coreos.com/update", name)
+	}
 	ref.anyNamespace = true
 	return ref
 }

@@ -33,7 +33,8 @@ var podSentences = topic{"Deployments and pods", []sentence{
 		"Opens the readiness gate of that Deployment's pods, present and future; or leaves future pods' closed.", (*scene).release},
 	{"one pod of {name} turns unready", `one pod of "lantern" turns unready`,
 		"Closes one pod's readiness gate, and leaves future pods' closed.", (*scene).turnUnready},
-	{"{object} is evicted", `the catalog's pod is evicted`, "Gives a pod the status that a kubelet would.", (*scene).evict},
+	{"{object} is (evicted|preempted)", `the catalog's pod is evicted`,
+		"Gives a pod the status that a kubelet, or the scheduler, would.", (*scene).evict},
 	{"{object} cannot pull its image", `the catalog's pod cannot pull its image`, "", (*scene).cannotPull},
 	{"{object} is restarted", `the Deployment "lantern" is restarted`, "As `kubectl rollout restart` does it.", (*scene).restart},
 	{"{object} is scaled to {number}", `the Deployment "lantern" is scaled to 0`, "For a Deployment. Other workloads are scaled by YAML.",
@@ -185,12 +186,17 @@ func (s *scene) turnUnready(ctx context.Context, deployment string) error {
 	return s.patchPodStatus(ctx, pod, gateStatus(corev1.ConditionFalse))
 }
 
-func (s *scene) evict(ctx context.Context, ref objectRef) error {
+func (s *scene) evict(ctx context.Context, ref objectRef, how string) error {
 	pod, err := fetch[*corev1.Pod](ctx, s, ref)
 	if err != nil {
 		return err
 	}
 	s.removed[ref.text] = pod
+	if how == "preempted" {
+		return s.patchPodStatus(ctx, pod, corev1.PodStatus{Conditions: []corev1.PodCondition{
+			{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonPreemptionByScheduler},
+		}})
+	}
 	return s.patchPodStatus(ctx, pod, corev1.PodStatus{
 		Phase: corev1.PodFailed, Reason: "Evicted",
 		Conditions: []corev1.PodCondition{

@@ -1,16 +1,19 @@
 package steps
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // config holds pod settings wherever they are bound for: a subscription, a CSV or a catalog.
@@ -168,6 +171,10 @@ var podFacts = dictionary[*config]{
 	{name: "service account", example: "main"},
 	{name: "priority class", example: "system-cluster-critical"},
 	{name: "pull policy", example: "Always"},
+	{name: "requests", example: "cpu=*, memory=40Mi"},
+	{name: "limits", example: "no memory"},
+	{name: "termination message", example: "FallbackToLogsOnError"},
+	{name: "security", example: "readOnlyRootFilesystem=false, no runAsNonRoot"},
 }
 
 // settingsOf writes what a container runs with in the notation of the tables, each entry on its own.
@@ -196,7 +203,7 @@ func settingsOf(template corev1.PodTemplateSpec, container corev1.Container) map
 		add("volume mounts", mount.Name, mount.MountPath)
 	}
 	for _, toleration := range pod.Tolerations {
-		add("tolerations", toleration.Key, toleration.Value)
+		add("tolerations", cmp.Or(toleration.Key, "everything"), toleration.Value)
 	}
 	for _, key := range slices.Sorted(maps.Keys(pod.NodeSelector)) {
 		add("node selector", key, pod.NodeSelector[key])
@@ -204,9 +211,24 @@ func settingsOf(template corev1.PodTemplateSpec, container corev1.Container) map
 	for _, key := range slices.Sorted(maps.Keys(template.Annotations)) {
 		add("annotations", key, template.Annotations[key])
 	}
-	add("service account", pod.ServiceAccountName, "")
+	add("service account", cmp.Or(pod.ServiceAccountName, "default"), "")
 	add("priority class", pod.PriorityClassName, "")
 	add("pull policy", string(container.ImagePullPolicy), "")
+	add("termination message", string(container.TerminationMessagePolicy), "")
+	resources := container.Resources
+	for setting, amounts := range map[string]corev1.ResourceList{"requests": resources.Requests, "limits": resources.Limits} {
+		for name, amount := range amounts {
+			add(setting, string(name), amount.String())
+		}
+	}
+	own := ptr.Deref(container.SecurityContext, corev1.SecurityContext{})
+	shared := ptr.Deref(pod.SecurityContext, corev1.PodSecurityContext{})
+	if nonRoot := cmp.Or(own.RunAsNonRoot, shared.RunAsNonRoot); nonRoot != nil && *nonRoot {
+		add("security", "runAsNonRoot", "")
+	}
+	if own.ReadOnlyRootFilesystem != nil {
+		add("security", "readOnlyRootFilesystem", strconv.FormatBool(*own.ReadOnlyRootFilesystem))
+	}
 	if pod.Affinity != nil {
 		maps.Copy(found, affinityKeys(*pod.Affinity))
 	}

@@ -36,6 +36,9 @@ func ship(d *draft, item string) error {
 	case "Token":
 		account := metav1.ObjectMeta{Annotations: map[string]string{corev1.ServiceAccountNameKey: name}}
 		object = &corev1.Secret{ObjectMeta: account, Type: corev1.SecretTypeServiceAccountToken}
+	case "Certificate":
+		notPEM := map[string][]byte{corev1.TLSCertKey: []byte("none"), corev1.TLSPrivateKeyKey: []byte("none")}
+		object = &corev1.Secret{Type: corev1.SecretTypeTLS, Data: notPEM}
 	case "Service":
 		ports := []corev1.ServicePort{{Port: 8000 + int32(version.Major)}}
 		object = &corev1.Service{Spec: corev1.ServiceSpec{Selector: nothing.MatchLabels, Ports: ports}}
@@ -62,8 +65,8 @@ func ship(d *draft, item string) error {
 	case "PriorityClass":
 		object, name = &schedulingv1.PriorityClass{Value: 1}, d.unique(name)
 	default:
-		return errors.New("the kinds are: ConfigMap, Secret, Token, Service, ServiceAccount, Role, RoleBinding, ClusterRole, " +
-			"ClusterRoleBinding, PodDisruptionBudget, NetworkPolicy, PriorityClass, Job")
+		return errors.New("the kinds are: ConfigMap, Secret, Token, Certificate, Service, ServiceAccount, Role, RoleBinding, " +
+			"ClusterRole, ClusterRoleBinding, PodDisruptionBudget, NetworkPolicy, PriorityClass, Job")
 	}
 	gvk, err := apiutil.GVKForObject(object, observe.Scheme)
 	object.GetObjectKind().SetGroupVersionKind(gvk)

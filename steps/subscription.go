@@ -41,6 +41,7 @@ type subscription = v1alpha1.Subscription
 
 var subscriptionSettings = dictionary[*subscription]{
 	{"catalog", "main", "", func(*subscription, string) error { return nil }},
+	{"package", "lamp", "only in a change", func(*subscription, string) error { return nil }},
 	{"channel", "fast", "", always(func(s *subscription, value string) { s.Spec.Channel = unlessNone(value) })},
 	{"starting version", "1.0.0", "", always(func(s *subscription, value string) {
 		s.Spec.StartingCSV = fixtures.CSVName(s.Spec.Package, value)
@@ -131,6 +132,9 @@ func (s *scene) changeSubscription(ctx context.Context, pkg, namespace string, t
 				return err
 			}
 			sub.Spec.CatalogSource, sub.Spec.CatalogSourceNamespace = c.source.Name, c.source.Namespace
+		}
+		if other := table.settings["package"]; other != "" {
+			sub.Spec.Package = s.packageName(other)
 		}
 		return table.apply(sub)
 	})

@@ -28,7 +28,7 @@ import (
 // draft is a bundle while its traits are applied.
 type draft struct {
 	*fixtures.Bundle
-	// name is the package as the scenario calls it, which is also its ServiceAccount.
+	// name is its ServiceAccount: by default, the package as the scenario calls it.
 	name   string
 	unique namer
 	// unpublished keeps the bundle's image out of the registry.
@@ -49,7 +49,12 @@ var bundleTraits = dictionary[*draft]{
 	{"default channel", "stable", "of the package; by default its first", always(func(d *draft, value string) {
 		d.DefaultChannel = value
 	})},
-	{"replaces", "0.9.0", "", always(func(d *draft, value string) { d.CSV.Spec.Replaces = fixtures.CSVName(d.Package, value) })},
+	{"replaces", "0.9.0", "or a version of another package: lamp 0.9.0", always(func(d *draft, value string) {
+		d.CSV.Spec.Replaces = fixtures.CSVName(d.Package, value)
+		if pkg, version, isOther := strings.Cut(value, " "); isOther {
+			d.CSV.Spec.Replaces = fixtures.CSVName(d.unique(pkg), version)
+		}
+	})},
 	{"skips", "0.8.0, 0.9.0", "", eachItem(always(func(d *draft, item string) {
 		d.CSV.Spec.Skips = append(d.CSV.Spec.Skips, fixtures.CSVName(d.Package, item))
 	}))},
@@ -60,6 +65,11 @@ var bundleTraits = dictionary[*draft]{
 		d.Deprecated = append(d.Deprecated, item)
 		return oneOf(item, "package", "channel", "bundle")
 	})},
+	{"withdrawn", "yes", "the property olm.deprecated", func(d *draft, value string) error {
+		d.AddProperty("olm.deprecated", struct{}{})
+		return oneOf(value, "yes")
+	}},
+	{"keywords", "light, oil", "", always(func(d *draft, value string) { d.CSV.Spec.Keywords = splitList(value) })},
 	{"provider", "Lamps", "", always(func(d *draft, value string) { d.CSV.Spec.Provider.Name = value })},
 	{"icon", "flame", "the icon's bytes", always(func(d *draft, value string) {
 		d.CSV.Spec.Icon = []v1alpha1.Icon{{Data: base64.StdEncoding.EncodeToString([]byte(value)), MediaType: iconMediaType}}
@@ -69,9 +79,12 @@ var bundleTraits = dictionary[*draft]{
 		d.Provide(d.unique.api(item))
 	}))},
 	{"crd versions", "v1alpha1 not served, v1", "of each provided CRD; the last is stored", always(setCRDVersions)},
-	{"size type", "string", "of the CRDs' one field; integer by default", always(func(d *draft, value string) {
+	{"size type", "string", "of the CRDs' one field; integer by default. Also: string in v1", always(func(d *draft, value string) {
+		sizeType, version, _ := strings.Cut(value, " in ")
 		d.eachCRDVersion(func(v *apiextensionsv1.CustomResourceDefinitionVersion) {
-			v.Schema = fixtures.NewCRDVersion(v.Name, value).Schema
+			if version == "" || version == v.Name {
+				v.Schema = fixtures.NewCRDVersion(v.Name, sizeType).Schema
+			}
 		})
 	})},
 	{"crd fields", "colour", "more fields of the CRDs, beside the size", eachItem(always(func(d *draft, field string) {
@@ -136,6 +149,7 @@ var bundleTraits = dictionary[*draft]{
 		})
 		return oneOf(value, "yes")
 	}},
+	{"account", "default", "the ServiceAccount of the permissions", always(func(d *draft, value string) { d.name = value })},
 	{"permissions", "get configmaps, list deployments.apps", "of a ServiceAccount named after the package",
 		func(d *draft, value string) error {
 			return d.permit(&d.Strategy().Permissions, value)
@@ -173,7 +187,8 @@ var bundleTraits = dictionary[*draft]{
 	{"requires api service", "Probe", "", always(func(d *draft, kind string) {
 		d.CSV.Spec.APIServiceDefinitions.Required = []v1alpha1.APIServiceDescription{d.apiService(kind)}
 	})},
-	{"ships", "ConfigMap settings, Service metrics", "other manifests, by kind and name; a Token is its namesake account's Secret",
+	{"ships", "ConfigMap settings, Service metrics", "other manifests, by kind and name; a Token is its namesake account's Secret, " +
+		"and a Certificate is a Secret that the API server warns of",
 		eachItem(ship)},
 	{"extras", "yes", "gives what it ships the label `extra`, data the key `extra`, and a PriorityClass a description", addExtras},
 	{"flaw", "missing image", flaws, addFlaw},

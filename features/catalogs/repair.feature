@@ -72,7 +72,7 @@ Feature: Catalog repair
       | pod     |
       | Service |
 
-  @core @ocpbugs-45490 @id:catalog-pod-evicted
+  @core @ocpbugs-45490 @gh-3366 @id:catalog-pod-evicted
   Scenario: An evicted pod is replaced
     Given a catalog offering:
       | package | version |
@@ -82,13 +82,26 @@ Feature: Catalog repair
     And the catalog serves "lantern" 1.0.0
     And the catalog is ready
 
+  @core @ocpbugs-53071 @id:catalog-pod-preempted
+  Scenario: A pod that is about to be taken away for another reason is replaced too, and its neighbour is not
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And a catalog "other" offering:
+      | package | version |
+      | beacon  | 1.0.0   |
+    When the catalog's pod is preempted
+    Then the catalog's pod has been replaced
+    And the catalog serves "lantern" 1.0.0
+    And the catalog "other"'s pod has never been replaced
+
   @core @bz-2026343 @id:catalog-address-repaired
   Scenario Outline: A damaged address in the status of a catalog <polling> is repaired
     Given <kind> catalog offering:
       | package | version |
       | lantern | 1.0.0   |
     When the status of the catalog loses "registryService.serviceName", "registryService.serviceNamespace" and "registryService.port"
-    Then the catalog is served at "main.home.svc:50051"
+    Then the catalog is served at its Service
     And the catalog is ready
 
     Examples:
@@ -110,3 +123,11 @@ Feature: Catalog repair
       | purpose        |
       | grpc-server    |
       | unpack-bundles |
+
+  @compat @ocpbugs-76971 @id:catalog-network-policy-ports
+  Scenario: The pods that need the API server may reach it on any port
+    Given a configmap catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    Then the field "spec.egress[0]" of the NetworkPolicy "main-grpc-server" is "{}"
+    And the field "spec.egress[0]" of the NetworkPolicy "main-unpack-bundles" is "{}"

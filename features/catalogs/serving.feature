@@ -6,14 +6,19 @@ Feature: Serving a catalog
     When the catalog is created with:
       | type | grpc |
     Then the catalog is ready
-    And the catalog is served at "main.home.svc:50051"
+    And the catalog is served at its Service
     And the catalog serves "lantern" 1.0.0
 
-  @compat @CAT-01 @id:catalog-image-objects
+  @compat @CAT-01 @bz-1748914 @id:catalog-image-objects
   Scenario: An image catalog's pod, Service and ServiceAccount are named after it
     When the catalog is created with:
       | type | grpc |
-    Then the catalog's pod is owned by the catalog
+    And the catalog "my.catalog" is created with:
+      | type | grpc |
+    Then the catalog is served at "main.home.svc:50051"
+    And the catalog "my.catalog" is served at "my-catalog.home.svc:50051"
+    And there is 1 Pod labelled "olm.catalogSource=main"
+    And the catalog's pod is owned by the catalog
     And the Service "main" is owned by the catalog
     And the ServiceAccount "main" is owned by the catalog
     And the catalog's pod runs with these settings:
@@ -47,7 +52,7 @@ Feature: Serving a catalog
     When the catalog "my.catalog" is created with:
       | type | grpc |
     Then the catalog "my.catalog" is ready
-    And the catalog "my.catalog" is served at "my-catalog.home.svc:50051"
+    And the catalog "my.catalog" is served at its Service
 
   @beyond @id:catalog-long-name
   Scenario: A catalog whose name no label or Service could have serves installs
@@ -73,9 +78,15 @@ Feature: Serving a catalog
       | package | version |
       | lantern | 1.0.0   |
     And "lantern" 1.0.0 has been installed
+    And a catalog "main-too" offering:
+      | package | version |
+      | beacon  | 1.0.0   |
     When the catalog is deleted
-    Then the catalog's pod does not exist
+    Then the catalog's pod has come and gone
+    And the catalog's Service has come and gone
+    And the catalog's pod does not exist
     And the catalog's Service does not exist
+    And the catalog "main-too" serves "beacon" 1.0.0
     And "lantern" 1.0.0 is installed, and stays so
 
   @core @id:catalog-isolation
@@ -118,15 +129,20 @@ Feature: Serving a catalog
         | no ConfigMap name   | configmap | none   |
 
     @core @bz-1737081 @id:catalog-missing-configmap
-    Scenario: A catalog whose ConfigMap is missing reports it
+    Scenario: A catalog whose ConfigMap is missing reports it until it is there
       When the catalog is created with:
         | type   | configmap         |
         | source | missing ConfigMap |
       Then the catalog reports the problem ConfigMapError
+      When the catalog is changed to:
+        | source       | ConfigMap    |
+        | display name | Night lights |
+      Then the catalog reports no problem
+      And the catalog serves "lantern" 1.0.0
 
   Rule: A catalog's pod follows the catalog's settings
 
-    @extended @CAT-11 @id:catalog-pull-secret
+    @extended @CAT-11 @gh-1536 @id:catalog-pull-secret
     Scenario: A private image is pulled with the catalog's secrets
       Given a pull secret "pull"
       When the catalog is created with:
@@ -156,8 +172,14 @@ Feature: Serving a catalog
         | tolerations    | zone=west               |
         | node affinity  | large                   |
         | priority class | system-cluster-critical |
+      When the catalog is changed to:
+        | node selector | disk=slow |
+        | tolerations   | rack=low  |
+      Then the catalog's pod runs with these settings:
+        | node selector | disk=slow         |
+        | tolerations   | rack=low, no zone |
 
-    @compat @CAT-12 @id:catalog-pod-on-linux
+    @compat @CAT-12 @bz-1773661 @id:catalog-pod-on-linux
     Scenario: By default the pod runs on Linux nodes
       When the catalog is created with:
         | type | grpc |
@@ -171,7 +193,7 @@ Feature: Serving a catalog
         | security context | restricted |
       Then the catalog is ready
 
-    @compat @CAT-14 @id:catalog-pull-policy
+    @compat @CAT-14 @bz-1877835 @id:catalog-pull-policy
     Scenario Outline: An image named by <naming> has the pull policy <policy>
       When the catalog is created with:
         | source | <source> |

@@ -106,9 +106,24 @@ Feature: Catalog updates
     Then the catalog's pod has been replaced
     And "lantern" 1.1.0 is installed
 
+  @core @id:catalog-update-withdraws
+  Scenario: What a catalog no longer offers is not installed, and what was installed from it stays
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+      | beacon  | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    When the catalog now offers only:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    Then "lantern" 1.1.0 is installed
+    When a subscription to "beacon" is created
+    Then the subscription to "beacon" has the condition ResolutionFailed=True with reason ConstraintsNotSatisfiable
+    And "beacon" 1.0.0 has never existed
+
   Rule: A polled catalog follows its tag
 
-    @extended @CAT-10 @id:catalog-poll-switches
+    @extended @CAT-10 @bz-1867802 @bz-1881584 @id:catalog-poll-switches
     Scenario: A new image behind the same tag takes over
       Given the catalog is created with:
         | poll interval | 3s |
@@ -119,6 +134,22 @@ Feature: Catalog updates
       Then "lantern" 1.1.0 is installed
       And the catalog's pod has been replaced
       And the field "status.latestImageRegistryPoll" of the catalog is set
+
+    # Two heads in one channel make a catalog that no server starts with.
+    @extended @gh-3766 @id:catalog-poll-broken-image
+    Scenario: An image that crashes never takes over, and does not end the polling
+      Given the catalog is created with:
+        | poll interval | 1s |
+      And the catalog serves "lantern" 1.0.0
+      When the catalog adds:
+        | package | version |
+        | lantern | 2.0.0   |
+      Then the catalog's polling pod has crashed
+      And the catalog serves "lantern" 1.0.0
+      When the catalog now offers only:
+        | package | version | replaces |
+        | lantern | 2.0.0   | 1.0.0    |
+      Then the catalog serves "lantern" 2.0.0
 
     @compat @bz-1866444 @id:catalog-poll-leaves-no-pod
     Scenario: A poll that finds the same image leaves no second pod
@@ -136,3 +167,10 @@ Feature: Catalog updates
       When the catalog is changed to:
         | poll interval | 45m |
       Then the catalog reports no problem
+
+    @extended @ocpbugs-6016 @id:catalog-poll-no-interval
+    Scenario: A poll without an interval is reported, and the catalog is served
+      When the catalog is created with:
+        | poll interval | {} |
+      Then the catalog reports the problem InvalidIntervalError
+      And the catalog serves "lantern" 1.0.0

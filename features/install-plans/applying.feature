@@ -35,20 +35,25 @@ Feature: Applying an install plan
   @core @PLAN-05 @id:plan-grants-permissions
   Scenario: Permissions are granted in the namespace, and cluster permissions everywhere
     Given a catalog offering:
-      | package | version | permissions    | cluster permissions |
-      | lantern | 1.0.0   | get configmaps | list nodes          |
+      | package | version | permissions               | cluster permissions |
+      | lantern | 1.0.0   | get configmaps, list pods | list nodes          |
     When "lantern" 1.0.0 has been installed
     Then the ServiceAccount "lantern" may get "configmaps"
+    And the ServiceAccount "lantern" may list "pods"
+    And the ServiceAccount "lantern" may not list "configmaps"
+    And the ServiceAccount "default" may not get "configmaps"
     And the ServiceAccount "lantern" may list "nodes" everywhere
     And the ServiceAccount "lantern" may not get "configmaps" everywhere
     And the ServiceAccount "lantern" may not get "secrets"
 
-  @core @PLAN-06 @id:plan-changes-permissions
+  @core @PLAN-06 @bz-1741475 @id:plan-changes-permissions
   Scenario: An upgrade grants the rules that it adds, and withdraws those that it drops
     Given a catalog offering:
       | package | version | permissions    | cluster permissions |
       | lantern | 1.0.0   | get configmaps | list nodes          |
     And "lantern" 1.0.0 has been installed
+    And the ServiceAccount "lantern" may get "configmaps"
+    And the ServiceAccount "lantern" may list "nodes" everywhere
     When the catalog adds:
       | package | version | replaces | permissions  | cluster permissions |
       | lantern | 2.0.0   | 1.0.0    | get services | list namespaces     |
@@ -59,11 +64,11 @@ Feature: Applying an install plan
     And the ServiceAccount "lantern" may list "namespaces" everywhere
     And the ServiceAccount "lantern" has never been replaced
 
-  @core @PLAN-07 @bz-1898500 @id:plan-updates-bundle-objects
+  @core @PLAN-07 @bz-1898500 @gh-1747 @id:plan-updates-bundle-objects
   Scenario: A bundle's own objects belong to its CSV, and are updated in place
     Given a catalog offering:
-      | package | version | ships                                             |
-      | lantern | 1.0.0   | ConfigMap settings, Secret token, Service metrics |
+      | package | version | ships                                                               |
+      | lantern | 1.0.0   | ConfigMap settings, Secret token, Service metrics, ConfigMap legacy |
     And "lantern" 1.0.0 has been installed
     And the Service "metrics" is owned by "lantern" 1.0.0
     When the catalog adds:
@@ -80,8 +85,9 @@ Feature: Applying an install plan
     And the Secret "token" is owned by "lantern" 2.0.0
     And the Service "metrics" is owned by "lantern" 2.0.0
     And the ConfigMap "settings" has never been replaced
+    And the ConfigMap "legacy" has come and gone
 
-  @extended @id:plan-other-kinds
+  @extended @bz-1808113 @ocpbugs-61471 @id:plan-other-kinds
   Scenario: A bundle may ship the other kinds that OLM supports
     Given a catalog offering:
       | package | version | ships                                                                                                                  |
@@ -89,9 +95,33 @@ Feature: Applying an install plan
     When a subscription to "lantern" is created
     Then the install plan for "lantern" 1.0.0 is in phase Complete
     And the ServiceAccount "aide" may get "endpoints"
-    And the PodDisruptionBudget "guard" exists
+    And the PodDisruptionBudget "guard" is owned by "lantern" 1.0.0
     And the PriorityClass "urgent" exists
-    And the NetworkPolicy "fence" exists
+    And the NetworkPolicy "fence" is owned by "lantern" 1.0.0
+
+  @extended @bz-1958296 @id:plan-passes-on-warnings
+  Scenario: What the API server warns of becomes an Event, and the plan goes on
+    Given a catalog offering:
+      | package | version | ships           |
+      | lantern | 1.0.0   | Certificate tls |
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 1.0.0 is in phase Complete
+    And there is a warning about the install plan for "lantern" 1.0.0 with reason AppliedWithWarnings
+
+  @core @gh-2077 @id:plan-stays-complete
+  Scenario: A plan that is complete is not judged again
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And the install plan for "lantern" 1.0.0 is in phase Complete
+    When the OperatorGroup is deleted
+    And the install plan for "lantern" 1.0.0 is patched with this YAML
+      """
+      metadata: {annotations: {seen: again}}
+      """
+    Then the install plan for "lantern" 1.0.0 has the condition Installed=True, and stays so
+    And the install plan for "lantern" 1.0.0 is in phase Complete
 
   @core @slow @SUB-11 @id:plan-unsupported-kind
   Scenario: A bundle with a kind that OLM does not support fails its plan, and the subscription says so
@@ -103,14 +133,14 @@ Feature: Applying an install plan
     And the subscription to "lantern" has the condition InstallPlanFailed=True with reason InstallComponentFailed
     And the Job "stowaway" has never existed
 
-  @core @slow @PLAN-10 @SUB-11 @id:plan-step-keeps-failing
+  @core @slow @PLAN-10 @SUB-11 @gh-2090 @id:plan-step-keeps-failing
   Scenario: A step that keeps failing is retried, and then fails the plan
     Given a catalog offering:
       | package | version | ships           | flaw            |
       | lantern | 1.0.0   | Service metrics | invalid Service |
     When a subscription to "lantern" is created
-    Then the install plan for "lantern" 1.0.0 is in phase Installing, and stays so
-    And the install plan for "lantern" 1.0.0 is in phase Failed once the retry window is over
+    Then the install plan for "lantern" 1.0.0 explains why it cannot go on
+    And the install plan for "lantern" 1.0.0 is in phase Failed once the retry window is over, and no sooner
     And the install plan for "lantern" 1.0.0 has the condition Installed=False with reason InstallComponentFailed
     And the subscription to "lantern" has the condition InstallPlanFailed=True with reason InstallComponentFailed
 
@@ -133,6 +163,8 @@ Feature: Applying an install plan
     And "lantern" 6.0.0 has come and gone
     And "lantern" 8.0.0 is installed
     And there are at most 5 InstallPlans
+    And the install plan for "lantern" 1.0.0 has come and gone
+    And the install plan for "lantern" 7.0.0 exists
     And the install plan for "lantern" 8.0.0 exists
 
   @beyond @gh-2863 @id:plan-keeps-pull-secrets

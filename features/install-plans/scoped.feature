@@ -18,6 +18,7 @@ Feature: Installs limited to a ServiceAccount
     Then the install plan for "lantern" 1.0.0 explains why it cannot go on
     And the install plan for "lantern" 1.0.0 is in phase Installing
     And the field "status.attenuatedServiceAccountRef.name" of the install plan for "lantern" 1.0.0 is "installer"
+    And "lantern" 1.0.0 has never existed
     When the ServiceAccount "installer" is granted:
       | permissions | * *.* |
     Then the install plan for "lantern" 1.0.0 is in phase Complete
@@ -50,13 +51,14 @@ Feature: Installs limited to a ServiceAccount
     And "lantern" 1.0.0 does not exist
     And the ConfigMap "settings" has never been replaced
 
-  @bz-1982250 @id:scoped-late-account
+  @bz-1982250 @gh-2262 @id:scoped-late-account
   Scenario: A plan waits for an account that does not exist yet
     Given a catalog offering:
       | package | version |
       | lantern | 1.0.0   |
     When a subscription to "lantern" is created
     Then the install plan for "lantern" 1.0.0 has the condition Installed=False with reason InstallCheckFailed
+    And the field "status.conditions[?(@.type=='InstallPlanPending')].message" of the subscription to "lantern" is set
     And the install plan for "lantern" 1.0.0 is in phase Installing
     When the ServiceAccount "installer" is created with:
       | permissions | * *.* |
@@ -76,7 +78,7 @@ Feature: Installs limited to a ServiceAccount
     And "lantern" 1.0.0 has never been Succeeded
 
   # A right to write CRDs would be a right over the whole cluster, so OLM creates them as itself.
-  @id:scoped-crds
+  @bz-1913085 @id:scoped-crds
   Scenario: A plan creates CRDs for an account that may install, and none for one that may not
     Given the ServiceAccount "installer" is created with:
       | permissions | none |

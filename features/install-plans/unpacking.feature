@@ -14,7 +14,7 @@ Feature: Bundles that come as images
     And "lantern" 1.1.0 is installed
     And the ConfigMap "settings" is owned by "lantern" 1.1.0
 
-  @compat @PLAN-08 @id:unpack-job
+  @compat @PLAN-08 @ocpbugs-65867 @bz-1938492 @id:unpack-job
   Scenario: A Job unpacks the bundle before there is a plan
     Given a bundle-image catalog offering:
       | package | version | flaw          |
@@ -23,10 +23,61 @@ Feature: Bundles that come as images
     Then the unpack Job exists
     And the subscription to "lantern" has the condition BundleUnpacking=True
     And there are 0 InstallPlans
+    And the unpack Job runs with these settings:
+      | service account | no default      |
+      | requests        | cpu=*, memory=* |
+    When the image of "lantern" 1.0.0 is published
+    Then "lantern" 1.0.0 is installed
+    And the subscription to "lantern" has no condition BundleUnpacking=True
 
-  @extended @PLAN-09 @id:unpack-times-out
+  @compat @gh-2685 @ocpbugs-59421 @ocpbugs-28230 @id:unpack-job-placement
+  Scenario: The Job runs on Linux, on a control plane if need be, and its last log lines say why it failed
+    Given a bundle-image catalog offering:
+      | package | version | flaw          |
+      | lantern | 1.0.0   | missing image |
+    When a subscription to "lantern" is created
+    Then the unpack Job runs with these settings:
+      | node selector       | kubernetes.io/os=linux                        |
+      | tolerations         | node-role.kubernetes.io/master, no everything |
+      | termination message | FallbackToLogsOnError                         |
+
+  @compat @id:unpack-pull-policy
+  Scenario Outline: A bundle named by <naming> has the pull policy <policy>
+    Given the catalog is created with:
+      | bundles | <bundles> |
+    When a subscription to "lantern" is created with:
+      | approval | Manual |
+    Then the install plan for "lantern" 1.0.0 awaits approval
+    And the field "spec.template.spec.initContainers[-1:].imagePullPolicy" of the unpack Job is "<policy>"
+
+    @bz-1867169
+    Examples:
+      | naming | bundles | policy |
+      | tag    | image   | Always |
+
+    @ocpbugs-4955
+    Examples:
+      | naming | bundles         | policy       |
+      | digest | image by digest | IfNotPresent |
+
+  @core @bz-2088541 @id:unpack-restricted
+  Scenario: A bundle is unpacked where the restricted Pod Security level is enforced
+    Given the namespace "home" enforces the restricted Pod Security level
+    And the catalog is created with:
+      | bundles          | image      |
+      | security context | restricted |
+    When a subscription to "lantern" is created
+    Then "lantern" 1.0.0 is installed
+
+  # The neighbour began first and has the default time-out, so to fail at once is not enough.
+  @extended @PLAN-09 @bz-1921264 @id:unpack-times-out
   Scenario: An unpack that outlasts the OperatorGroup's time-out fails, with no plan
-    Given the OperatorGroup is created with:
+    Given a bundle-image catalog "theirs" in "neighbour" offering:
+      | package | version | flaw          |
+      | beacon  | 1.0.0   | missing image |
+    And a subscription to "beacon" is created in "neighbour"
+    And the subscription to "beacon" in "neighbour" has the condition BundleUnpacking=True
+    And the OperatorGroup is created with:
       | targets     | home                                          |
       | annotations | operatorframework.io/bundle-unpack-timeout=2s |
     And a bundle-image catalog offering:
@@ -35,8 +86,24 @@ Feature: Bundles that come as images
     When a subscription to "lantern" is created
     Then the subscription to "lantern" has the condition BundleUnpackFailed=True
     And there are 0 InstallPlans
+    And the subscription to "beacon" in "neighbour" has no condition BundleUnpackFailed=True
 
-  @extended @id:unpack-retried
+  @beyond @gh-2265 @id:unpack-retried-for-new-subscription
+  Scenario: A failed unpack is tried again for a new subscription
+    Given the OperatorGroup is created with:
+      | targets     | home                                          |
+      | annotations | operatorframework.io/bundle-unpack-timeout=4s |
+    And a bundle-image catalog offering:
+      | package | version | flaw          |
+      | lantern | 1.0.0   | missing image |
+    And a subscription to "lantern" is created
+    And the unpack Job has the condition Failed=True
+    And the subscription to "lantern" is deleted
+    When the image of "lantern" 1.0.0 is published
+    And a subscription to "lantern" is created
+    Then "lantern" 1.0.0 is installed
+
+  @extended @ocpbugs-29194 @id:unpack-retried
   Scenario: A failed unpack is tried again if the OperatorGroup asks for that
     Given the OperatorGroup is created with:
       | targets     | home                                          |
@@ -81,7 +148,7 @@ Feature: Bundles that come as images
     Then the subscription to "lantern" has the condition BundleUnpackFailed=True
     And "lantern" 1.0.0 has never existed
 
-  @extended @CAT-11 @id:unpack-private-bundle
+  @extended @CAT-11 @bz-1909992 @id:unpack-private-bundle
   Scenario: A private bundle image is pulled with the catalog's secrets
     Given a pull secret "pull"
     And the catalog is created with:
@@ -91,13 +158,14 @@ Feature: Bundles that come as images
     When a subscription to "lantern" is created
     Then "lantern" 1.0.0 is installed
 
-  @core @id:unpack-large-crd
-  Scenario: A CRD too large for a client-side apply is installed
+  @core @bz-1849164 @bz-1880473 @gh-2240 @id:unpack-large-crd
+  Scenario: CRDs too large for a client-side apply, and together for one ConfigMap or plan, are installed
     Given a bundle-image catalog offering:
-      | package | version | provides | crd size |
-      | lantern | 1.0.0   | Widget   | 600k     |
+      | package | version | provides        | crd size |
+      | lantern | 1.0.0   | One, Two, Three | 600k     |
     When a subscription to "lantern" is created
     Then "lantern" 1.0.0 is installed
+    And the install plan for "lantern" 1.0.0 is in phase Complete
 
   @beyond @gh-3328 @id:unpack-tolerations
   Scenario: The subscription's tolerations reach the unpack Job
@@ -128,7 +196,8 @@ Feature: Bundles that come as images
       | starting version | 1.0.0 |
     And "lantern" 2.0.0 is installed
     And "lantern" 1.0.0 does not exist
-    And there is at most 1 ConfigMap labelled "operatorframework.io/bundle-unpack-ref=*"
+    And there is 1 ConfigMap labelled "operatorframework.io/bundle-unpack-ref=*"
+    And the unpack Job exists
     When "lantern" 2.0.0 is uninstalled
     Then there are 0 ConfigMaps labelled "operatorframework.io/bundle-unpack-ref=*"
     And there are 0 Jobs

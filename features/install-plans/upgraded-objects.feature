@@ -10,6 +10,9 @@ Feature: What an upgrade does to a bundle's objects
     And "lantern" 1.0.0 has been installed
     And the field "description" of the PriorityClass "urgent" is "extra"
     And the Secret "login" has the keys "version" and "extra"
+    And the ConfigMap "settings" has the keys "version" and "extra"
+    And the ConfigMap "settings" has these labels:
+      | extra | yes |
     When the catalog adds:
       | package | version | replaces | ships                                                  |
       | lantern | 2.0.0   | 1.0.0    | ConfigMap settings, Secret login, PriorityClass urgent |

@@ -17,6 +17,53 @@ Feature: Package manifests
       | package |
       | lantern |
 
+  @PKG-02 @bz-1812019 @bz-1761924 @id:packages-described
+  Scenario: A package that is read by name describes the head of its channel
+    Given a catalog offering:
+      | package | version | replaces | install modes                 | provides       | keywords   |
+      | lantern | 1.0.0   |          | AllNamespaces                 | Widget         | candle     |
+      | lantern | 2.0.0   | 1.0.0    | OwnNamespace, SingleNamespace | Widget, Gadget | light, oil |
+      | lamp    | 1.0.0   |          |                               |                |            |
+    When the catalog is changed to:
+      | display name | Night lights |
+    Then the package manifest "lantern" has:
+      | channels      | stable: 2.0.0 1.0.0           |
+      | install modes | OwnNamespace, SingleNamespace |
+      | provides      | Gadget, Widget                |
+      | keywords      | light, oil                    |
+      | printed as    | lantern, Night lights         |
+    And the package manifest "lanterns" is not found
+
+  @gh-1072 @gh-2905 @id:packages-channel-entries
+  Scenario: Channels that share a head are all listed, without the entries that were withdrawn
+    When a catalog offering:
+      | package | version | replaces | channels     | withdrawn |
+      | lantern | 1.0.0   |          | stable       | yes       |
+      | lantern | 1.1.0   | 1.0.0    | stable       |           |
+      | lantern | 2.0.0   | 1.1.0    | stable, fast |           |
+    Then the package manifests in "home" are:
+      | package | channels                         |
+      | lantern | fast: 2.0.0, stable: 2.0.0 1.1.0 |
+
+  @id:packages-deprecations
+  Scenario: A deprecation shows on the package, the channel or the entry that it is for, until it is lifted
+    When a catalog offering:
+      | package | version | replaces | channels | deprecated |
+      | lantern | 1.0.0   |          | stable   | bundle     |
+      | lantern | 1.1.0   | 1.0.0    | stable   |            |
+      | lantern | 2.0.0   |          | fast     | channel    |
+      | beacon  | 1.0.0   |          | stable   | package    |
+    Then the package manifests in "home" are:
+      | package | deprecated  |
+      | lantern | 1.0.0, fast |
+      | beacon  | package     |
+    When the catalog now offers only:
+      | package | version |
+      | beacon  | 1.0.0   |
+    Then the package manifests in "home" are:
+      | package | deprecated |
+      | beacon  | none       |
+
   @PKG-03 @exclusive @id:packages-visibility
   Scenario: A namespace sees its own packages and the global ones, and no others
     Given a catalog "theirs" in "neighbour" offering:
@@ -56,10 +103,16 @@ Feature: Package manifests
     Then the package manifests in "home" are:
       | package | channels            |
       | lantern | stable: 2.0.0 1.0.0 |
+    When the catalog now offers only:
+      | package | version |
+      | beacon  | 1.0.0   |
+    Then the package manifests in "home" are:
+      | package |
+      | beacon  |
     When the catalog is deleted
-    Then the package manifest "lantern" is not found
+    Then the package manifest "beacon" is not found
 
-  @bz-1799463 @gh-3161 @id:packages-same-name
+  @bz-1799463 @gh-3161 @bz-1786471 @id:packages-same-name
   Scenario: Two catalogs' packages of one name are both listed, and told apart by a selector
     When a catalog "one" offering:
       | package | version |
@@ -84,3 +137,15 @@ Feature: Package manifests
       | lantern | 2.0.0   | alpha    |                 | spark |
       | lantern | 1.0.0   | stable   | stable          | flame |
     Then the icon of the package "lantern" is "flame"
+
+  @bz-1748771 @bz-1727800 @id:packages-icon-apart
+  Scenario: Icons are left out of the manifests, and a package without one gets a stand-in
+    When a catalog offering:
+      | package | version | icon  |
+      | lantern | 1.0.0   | flame |
+      | beacon  | 1.0.0   |       |
+    Then the package manifests in "home" are:
+      | package | icon |
+      | lantern | none |
+      | beacon  | none |
+    And the icon of the package "beacon" is a stand-in

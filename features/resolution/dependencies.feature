@@ -6,6 +6,7 @@ Feature: Dependencies
     Given <form> catalog offering:
       | package | version | provides | requires |
       | app     | 1.0.0   |          | Widget   |
+      | aside   | 1.0.0   | <near>   |          |
       | lib     | 1.0.0   | Widget   |          |
     When a subscription to "app" is created
     Then the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 1.0.0
@@ -13,9 +14,9 @@ Feature: Dependencies
     And "lib" 1.0.0 is installed
 
     Examples:
-      | kind        | form           |
-      | an image    | a bundle-image |
-      | a ConfigMap | a configmap    |
+      | kind        | form           | near      |
+      | an image    | a bundle-image | Widget/v2 |
+      | a ConfigMap | a configmap    | Gadget    |
 
   @compat @RES-03 @id:dependency-subscription
   Scenario: A dependency gets a subscription that says where it came from
@@ -74,8 +75,7 @@ Feature: Dependencies
       | lib     | 2.0.0   | 1.0.0    |          |          |
       | lib     | 3.0.0   | 2.0.0    | Widget   |          |
     When a subscription to "app" is created
-    Then the subscription to "lib" follows:
-      | starting version | 3.0.0 |
+    Then the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 3.0.0
     And "lib" 3.0.0 is installed
     And "app" 1.0.0 is installed
 
@@ -93,6 +93,10 @@ Feature: Dependencies
     Then "app" 1.1.0 is installed
     And "lib" 1.0.0 is installed
     And the install plan for "lib" 2.0.0 has never existed
+    When the catalog adds:
+      | package | version | replaces |
+      | app     | 1.2.0   | 1.1.0    |
+    Then "lib" 2.0.0 is installed
 
   @extended @RES-14 @id:dependency-constraint
   Scenario Outline: A constraint of the form <form> limits the choice of dependency
@@ -141,3 +145,46 @@ Feature: Dependencies
     When a subscription to "lantern" is created
     Then the install plan for "lantern" 2.0.0 lists exactly "lantern" 2.0.0 and "lib" 1.0.0
     And "lantern" 2.0.0 is installed
+
+  @core @bz-1857424 @id:dependency-not-from-installed-package
+  Scenario: An earlier version of another installed package is no provider
+    Given a catalog offering:
+      | package | version | replaces | provides | requires |
+      | app     | 1.0.0   |          |          | Widget   |
+      | beacon  | 1.0.0   |          | Widget   |          |
+      | beacon  | 2.0.0   | 1.0.0    |          |          |
+      | lib     | 1.0.0   |          | Widget   |          |
+    And "beacon" 2.0.0 has been installed
+    When a subscription to "app" is created
+    Then the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 1.0.0
+
+  Rule: An installed operator meets requirements as its bundle did
+
+    @extended @bz-1881222 @id:dependency-met-without-catalog
+    Scenario: Its properties count when no catalog has it any more
+      Given a catalog offering:
+        | package | version | label   |
+        | lib     | 1.0.0   | logging |
+      And "lib" 1.0.0 has been installed
+      And the subscription to "lib" is deleted
+      When the catalog now offers only:
+        | package | version | requires label |
+        | app     | 1.0.0   | logging        |
+      And a subscription to "app" is created
+      Then the install plan for "app" 1.0.0 lists exactly "app" 1.0.0
+
+    @core @bz-1921953 @id:dependency-met-by-unannotated-csv
+    Scenario: A CSV that records no package is known by its subscription's
+      Given a catalog offering:
+        | package | version | channels | default channel | depends on  |
+        | app     | 1.0.0   | stable   |                 | lib >=1.0.0 |
+        | lib     | 1.0.0   | old      |                 |             |
+        | lib     | 2.0.0   | stable   | stable          |             |
+      And "lib" 1.0.0 has been installed with:
+        | channel | old |
+      And "lib" 1.0.0 is patched with this YAML
+        """
+        metadata: {annotations: {operatorframework.io/properties: null}}
+        """
+      When a subscription to "app" is created
+      Then the install plan for "app" 1.0.0 lists exactly "app" 1.0.0

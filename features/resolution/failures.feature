@@ -18,11 +18,13 @@ Feature: When resolution fails
       | channel          | lantern | channel          | nightly |
       | starting version | lantern | starting version | 0.1.0   |
 
-  @RES-08 @RES-09 @id:unresolvable-until-supplied
+  @RES-08 @RES-09 @bz-1994648 @id:unresolvable-until-supplied
   Scenario: An unmet requirement holds an install back until a catalog supplies it
     Given a catalog offering:
-      | package | version | requires |
-      | app     | 1.0.0   | Widget   |
+      | package | version | provides  | requires       |
+      | app     | 1.0.0   |           | Gadget, Widget |
+      | aside   | 1.0.0   | Gadget    |                |
+      | near    | 1.0.0   | Widget/v2 |                |
     When a subscription to "app" is created
     Then the subscription to "app" has the condition ResolutionFailed=True with reason ConstraintsNotSatisfiable
     And there are 0 InstallPlans
@@ -42,6 +44,10 @@ Feature: When resolution fails
     When a subscription to "beacon" is created
     Then the subscription to "beacon" has the condition ResolutionFailed=True with reason ConstraintsNotSatisfiable
     And the install plan for "beacon" 1.0.0 has never existed
+    When "lantern" 1.0.0 is uninstalled
+    And the subscription to "beacon" is changed to:
+      | approval | Automatic |
+    Then "beacon" 1.0.0 is installed
 
   @gh-1128 @id:unresolvable-blocks-neighbours
   Scenario: One unsatisfiable subscription blocks the others until it goes
@@ -68,6 +74,8 @@ Feature: When resolution fails
     When a subscription to "lantern" is created
     Then the subscription to "lantern" has the condition ResolutionFailed=True with reason ErrorPreventedResolution
     And there are 0 InstallPlans, and stays so
+    When the image of the catalog "down" is published
+    Then "lantern" 1.0.0 is installed
 
   @gh-3349 @id:deleted-catalog-forgotten
   Scenario: A deleted catalog no longer takes part

@@ -25,8 +25,35 @@ Feature: Choosing among providers
       | lib     | 2.0.0   | alpha    |                 | Widget   |          |
     When a subscription to "app" is created
     Then the subscription to "lib" follows:
-      | channel          | alpha |
-      | starting version | 2.0.0 |
+      | channel | alpha |
+    And the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 2.0.0
+
+  @bz-1945261 @id:prefer-default-of-many-channels
+  Scenario: A dependency that is in several channels follows the default one
+    Given a catalog offering:
+      | package | version | channels                        | default channel | provides | requires |
+      | app     | 1.0.0   | stable                          |                 |          | Widget   |
+      | lib     | 1.0.0   | alpha, beta, main, next, stable | main            | Widget   |          |
+    When a subscription to "app" is created
+    Then the subscription to "lib" follows:
+      | channel | main |
+
+  @bz-1784024 @id:prefer-once
+  Scenario: A dependency that two catalogs offer alike gives one plan
+    Given a catalog "first" offering:
+      | package | version | provides |
+      | lib     | 1.0.0   | Widget   |
+    And a catalog "second" offering:
+      | package | version | provides |
+      | lib     | 1.0.0   | Widget   |
+    And a catalog offering:
+      | package | version | requires |
+      | app     | 1.0.0   | Widget   |
+    When a subscription to "app" is created
+    Then "app" 1.0.0 is installed
+    And the subscription to "lib" is AtLatestKnown with 1.0.0 installed
+    And there is 1 InstallPlan
+    And there are 2 Subscriptions
 
   @bz-1762769 @RES-05 @id:prefer-own-catalog
   Scenario: A provider in the requiring operator's catalog wins, whatever the priorities

@@ -74,6 +74,25 @@ Feature: Manual approval
       | lantern | 2.0.1   | 1.0.0    | 2.0.0 |
     Then the install plan for "lantern" 2.0.1 awaits approval
 
+  @core @id:approval-switched-to-manual
+  Scenario: Switching to manual approval holds the next upgrade, in that namespace only
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And a catalog "theirs" in "neighbour" offering:
+      | package | version |
+      | beacon  | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And the subscription to "lantern" is changed to:
+      | approval | Manual |
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    Then the install plan for "lantern" 1.1.0 awaits approval
+    When a subscription to "beacon" is created in "neighbour"
+    Then "beacon" 1.0.0 is installed in "neighbour"
+    And "lantern" 1.1.0 has never existed
+
   Rule: A namespace has one plan for all that is due in it
 
     @core @gh-1859 @id:approval-strictest-wins

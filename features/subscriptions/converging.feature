@@ -43,4 +43,5 @@ Feature: Subscriptions that must not wedge their namespace
     When the image of the catalog is published
     Then the install plan for "one" 1.0.0 lists exactly "one" 1.0.0, "two" 1.0.0 and "three" 1.0.0
     And "one" 1.0.0 is installed
+    And "two" 1.0.0 is installed
     And "three" 1.0.0 is installed

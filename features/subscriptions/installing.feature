@@ -16,15 +16,17 @@ Feature: Installing and upgrading through a subscription
     And "lantern" 1.0.0 has never existed
     And "lantern" 2.0.0 has never existed
 
-  @id:subscription-default-channel
+  @bz-1868497 @id:subscription-default-channel
   Scenario: A subscription that names no channel follows the default one
     Given a catalog offering:
-      | package | version | channels | default channel |
-      | lantern | 1.0.0   | stable   | stable          |
-      | lantern | 2.0.0   | alpha    |                 |
+      | package | version | channels     | default channel |
+      | lantern | 1.0.0   | stable, long | stable          |
+      | lantern | 2.0.0   | alpha        |                 |
     When a subscription to "lantern" is created with:
       | channel | none |
     Then "lantern" 1.0.0 is installed
+    And the subscription to "lantern" is AtLatestKnown with 1.0.0 installed
+    And there is 1 Subscription
     And "lantern" 2.0.0 has never existed
 
   @SUB-04 @SUB-03 @id:subscription-starting-version
@@ -43,7 +45,7 @@ Feature: Installing and upgrading through a subscription
     And "lantern" 1.0.0 has never existed
     And the subscription to "lantern" refers to the install plan for "lantern" 1.3.0
 
-  @SUB-07 @id:subscription-changes-channel
+  @SUB-07 @bz-2002276 @id:subscription-changes-channel
   Scenario Outline: A new channel whose entry <edge> the installed version upgrades it
     Given a catalog offering:
       | package | version | channels | default channel | <edge> |
@@ -59,6 +61,22 @@ Feature: Installing and upgrading through a subscription
       | edge     |
       | replaces |
       | skips    |
+
+  @id:subscription-changes-catalog
+  Scenario: Upgrades come from the catalog that the subscription names, and from no other
+    Given a catalog "first" offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And a catalog "second" offering:
+      | package | version | replaces |
+      | lantern | 2.0.0   | 1.0.0    |
+      | beacon  | 1.0.0   |          |
+    When "beacon" 1.0.0 has been installed
+    Then the install plan for "lantern" 2.0.0 has never existed
+    When the subscription to "lantern" is changed to:
+      | catalog | second |
+    Then "lantern" 2.0.0 is installed
 
   @SUB-12 @id:subscription-deleted
   Scenario: Deleting a subscription leaves the operator running, and ends its upgrades
@@ -88,7 +106,7 @@ Feature: Installing and upgrading through a subscription
     And "lantern" 1.0.0 is installed
 
   # The neighbour is a second owner of the first plan, which so outlives its own subscription.
-  @bz-1714140 @id:subscription-made-again
+  @bz-1714140 @bz-1860185 @id:subscription-made-again
   Scenario: An operator that was uninstalled beside another can be installed again
     Given a catalog offering:
       | package | version | provides | cluster permissions |

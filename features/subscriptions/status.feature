@@ -19,6 +19,10 @@ Feature: What a subscription reports
     And the subscription to "lantern" reports the catalogs:
       | broken | unhealthy |
       | main   | healthy   |
+    When the catalog "broken" is deleted
+    Then the subscription to "lantern" has the condition CatalogSourcesUnhealthy=False
+    And the subscription to "lantern" reports the catalogs:
+      | main | healthy |
 
   @core @gh-3162 @SUB-10 @id:subscription-catalog-returns
   Scenario: The complaints about a deleted catalog end when it returns
@@ -49,6 +53,46 @@ Feature: What a subscription reports
       | package | PackageDeprecated | ChannelDeprecated |
       | channel | ChannelDeprecated | BundleDeprecated  |
       | bundle  | BundleDeprecated  | PackageDeprecated |
+
+  @extended @SUB-14 @id:subscription-deprecation-ends
+  Scenario: A deprecation ends with the upgrade from the deprecated bundle, and is never a neighbour's
+    Given a catalog offering:
+      | package | version | deprecated |
+      | lantern | 1.0.0   | bundle     |
+      | beacon  | 1.0.0   |            |
+    And "beacon" 1.0.0 has been installed
+    When "lantern" 1.0.0 has been installed
+    Then the subscription to "lantern" has the condition BundleDeprecated=True
+    And the subscription to "beacon" has no condition Deprecated=True
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    Then the subscription to "lantern" is AtLatestKnown with 1.1.0 installed
+    And the subscription to "lantern" has no condition BundleDeprecated=True
+    And the subscription to "lantern" has no condition Deprecated=True
+
+  @extended @gh-3128 @gh-3149 @exclusive @id:subscription-deprecation-global
+  Scenario: A global catalog's deprecation shows in another namespace
+    Given a global catalog offering:
+      | package | version | deprecated |
+      | lantern | 1.0.0   | package    |
+    When "lantern" 1.0.0 has been installed
+    Then the subscription to "lantern" has the condition PackageDeprecated=True
+
+  @core @id:subscription-plan-missing
+  Scenario: A subscription says that its plan is gone, until it has another
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And the install plan for "lantern" 1.0.0 is in phase Complete
+    When the install plan for "lantern" 1.0.0 is deleted
+    Then the subscription to "lantern" has the condition InstallPlanMissing=True with reason ReferencedInstallPlanNotFound
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 1.1.0   | 1.0.0    |
+    Then the subscription to "lantern" is AtLatestKnown with 1.1.0 installed
+    And the subscription to "lantern" has no condition InstallPlanMissing=True
 
   @beyond @gh-2201 @id:subscription-status-lost
   Scenario: A subscription that loses its status finds its CSV again

@@ -11,10 +11,11 @@ Feature: One namespace cannot use what another has
     And "lantern" 1.0.0 has never existed, and stays so
 
   @core @SUB-08 @id:tenant-foreign-dependency
-  Scenario: A dependency cannot come from another namespace's catalog
+  Scenario: A dependency cannot come from another namespace's catalog, nor be met by its operators
     Given a catalog "theirs" in "neighbour" offering:
       | package | version | provides |
       | lib     | 1.0.0   | Widget   |
+    And "lib" 1.0.0 has been installed in "neighbour"
     And a catalog offering:
       | package | version | requires |
       | app     | 1.0.0   | Widget   |
@@ -32,7 +33,7 @@ Feature: One namespace cannot use what another has
     And the catalog is not ready
     And the Secret "pull" has never existed
 
-  @extended @RES-15 @exclusive @id:tenant-excludes-global
+  @extended @RES-15 @bz-2076323 @exclusive @id:tenant-excludes-global
   Scenario: An OperatorGroup can keep global catalogs out of its namespace's resolution
     Given the OperatorGroup is created with:
       | targets     | home                                                              |
@@ -46,3 +47,6 @@ Feature: One namespace cannot use what another has
     When a subscription to "app" is created
     Then the subscription to "app" has the condition ResolutionFailed=True with reason ConstraintsNotSatisfiable
     And there are 0 InstallPlans
+    When the OperatorGroup is changed to:
+      | annotations | olm.operatorframework.io/exclude-global-namespace-resolution=false |
+    Then the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 1.0.0
