@@ -231,7 +231,9 @@ var catalogSettings = dictionary[*catalogFixture]{
 		c.podConfig().MemoryTarget = &target
 		return err
 	}},
-	{"annotations", "team=blue", "of the CatalogSource", always(func(c *catalogFixture, value string) { c.source.Annotations = pairs(value) })},
+	{"annotations", "team=blue", "of the CatalogSource", always(func(c *catalogFixture, value string) {
+		c.source.Annotations = pairs(value)
+	})},
 }
 
 func keepContentIn(c *catalogFixture, place string) error {
