@@ -39,6 +39,8 @@ type Record struct {
 	AppliedAs string `json:"appliedAs,omitempty"`
 	// ClusterScoped lists the objects that no owner reference can tie to the CSV. CRDs are not among them.
 	ClusterScoped []corev1.ObjectReference `json:"clusterScoped,omitempty"`
+	// Namespaced lists the other objects, rights aside, so that they get their owner back after a restore. Records may lack them.
+	Namespaced []corev1.ObjectReference `json:"namespaced,omitempty"`
 	// CRDs names the CRDs that the plan installed beside the CSV.
 	CRDs []string `json:"crds,omitempty"`
 	// CRDDigests stand for what each of those defined. Records may lack them.
@@ -117,11 +119,14 @@ func MarkOwner(obj client.Object, csv *v1alpha1.ClusterServiceVersion) {
 
 // Add notes one object of a plan.
 func (r *Record) Add(obj *unstructured.Unstructured) error {
-	if obj.GetKind() == kube.CRDKind {
+	ref := corev1.ObjectReference{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Name: obj.GetName()}
+	switch group := obj.GroupVersionKind().Group; {
+	case obj.GetKind() == kube.CRDKind:
 		r.CRDs, r.CRDDigests = append(r.CRDs, obj.GetName()), append(r.CRDDigests, DigestOf(obj))
-	} else if obj.GetNamespace() == "" {
-		ref := corev1.ObjectReference{APIVersion: obj.GetAPIVersion(), Kind: obj.GetKind(), Name: obj.GetName()}
+	case obj.GetNamespace() == "":
 		r.ClusterScoped = append(r.ClusterScoped, ref)
+	case group != rbacv1.GroupName && group != v1alpha1.GroupName:
+		r.Namespaced = append(r.Namespaced, ref)
 	}
 	switch obj.GetKind() {
 	case "ServiceAccount":

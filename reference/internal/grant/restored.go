@@ -7,10 +7,13 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/lists"
 )
 
 func (s Store) namespaceUID(ctx context.Context, name string) types.UID {
@@ -40,7 +43,7 @@ func (s Store) HasRestored(ctx context.Context, csv *v1alpha1.ClusterServiceVers
 	})
 }
 
-// TakeUp is Put for a CSV whose objects are there already. A backup drops owner references, so its roles get theirs again.
+// TakeUp is Put for a CSV whose objects are there already. A backup drops owner references, so they get theirs again.
 func (s Store) TakeUp(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, record Record) error {
 	kinds, labelled := []client.Object{&rbacv1.Role{}, &rbacv1.RoleBinding{}}, client.MatchingLabels(kube.OwnerLabels(csv))
 	for _, before := range kube.ListCachedKinds(ctx, s.Client, kinds, client.InNamespace(csv.Namespace), labelled) {
@@ -50,5 +53,27 @@ func (s Store) TakeUp(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, 
 			return err
 		}
 	}
+	for _, ref := range record.Namespaced {
+		if err := s.ownAgain(ctx, csv, ref); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+			return err
+		}
+	}
 	return s.Put(ctx, csv, record)
+}
+
+// ownAgain leaves alone an object that a user had made before the plan, which never got OLM's label.
+func (s Store) ownAgain(ctx context.Context, csv *v1alpha1.ClusterServiceVersion, ref corev1.ObjectReference) error {
+	before := &unstructured.Unstructured{}
+	before.SetGroupVersionKind(ref.GroupVersionKind())
+	if err := s.Client.Live.Get(ctx, client.ObjectKey{Namespace: csv.Namespace, Name: ref.Name}, before); err != nil {
+		return err
+	}
+	sharers := lists.Map(s.Client.HoldersOf(ctx, before), func(holder *v1alpha1.ClusterServiceVersion) client.Object { return holder })
+	c := s.Client.For(csv, sharers...)
+	if before.GetLabels()[kube.ManagedLabel] != "true" || c.StandingOf(ctx, before) == kube.Foreign {
+		return nil
+	}
+	owned := before.DeepCopy()
+	kube.AddOwner(owned, csv)
+	return c.PatchChange(ctx, before, owned)
 }
