@@ -27,6 +27,8 @@ var catalogSentences = topic{"Making catalogs", []sentence{
 			"waited for); `configmap` or `internal`; `labelled` (its ConfigMap has olm.managed=true).", (*scene).offerCatalog},
 	{"the catalog[ {name}] (adds|now offers only):", "the catalog adds:\n| package | version | replaces |\n| lantern | 1.2.0   | 1.1.0    |",
 		"Edits the ConfigMap's data, publishes to a polled catalog's tag, or points the catalog at a new image.", (*scene).changeContent},
+	{"the catalog[ {name}] withdraws {bundle}", `the catalog withdraws "lantern" 1.2.0`, "In the way that it adds one.",
+		(*scene).withdrawFromCatalog},
 	{"the catalog[ {name}] is (created with|changed to):", "the catalog is created with:\n| poll interval | 3s |",
 		`A catalog made this way offers "lantern" 1.0.0, and nothing is waited for.`, (*scene).configureCatalog},
 	{"the image of {object} is published", `the image of the catalog is published`,
@@ -170,11 +172,28 @@ func (s *scene) changeContent(ctx context.Context, name, how string, bundles off
 		return err
 	}
 	if how != "adds" {
-		c.bundles = nil
+		c.withdrawn, c.bundles = append(c.withdrawn, c.content()...), nil
 	}
 	if err := s.addBundles(c, bundles); err != nil {
 		return err
 	}
+	return s.republish(ctx, c)
+}
+
+func (s *scene) withdrawFromCatalog(ctx context.Context, name string, bundle bundleRef) error {
+	c, err := s.catalog(name)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(c.bundles, func(d *draft) bool { return d.CSV.Name == s.csvName(bundle) })
+	if i < 0 {
+		return fmt.Errorf("the catalog %q does not offer %s", c.name, bundle)
+	}
+	c.withdrawn, c.bundles = append(c.withdrawn, c.bundles[i].Bundle), slices.Delete(slices.Clone(c.bundles), i, i+1)
+	return s.republish(ctx, c)
+}
+
+func (s *scene) republish(ctx context.Context, c *catalogFixture) error {
 	if c.contentIn == inConfigMap || c.source.Spec.UpdateStrategy != nil {
 		return s.publishCatalog(ctx, c)
 	}

@@ -31,6 +31,8 @@ type catalogFixture struct {
 	// source is the CatalogSource as the scenario wants it.
 	source  *v1alpha1.CatalogSource
 	bundles []*draft
+	// withdrawn are the bundles that it no longer offers.
+	withdrawn fixtures.Catalog
 	// bundlesIn is empty for bundles that are inline.
 	contentIn, bundlesIn string
 	addressOf            string

@@ -19,7 +19,7 @@ import (
 
 var crdSentences = topic{"CRDs and their objects", []sentence{
 	{"the CRD for {name} is created by hand", `the CRD for "Widget" is created by hand`, "", (*scene).createCRD},
-	{"a {name} of size {number}[ with the field {name}] is stored", `a "Widget" of size 300 is stored`,
+	{"a {name} of size {number}[ with the field {name}] is stored[ in {name}]", `a "Widget" of size 300 is stored`,
 		"Creates an object in the CRD's storage version.", (*scene).store},
 	{"the stored {name} can be read at version {word}[ with the field {name}]", `the stored "Widget" can be read at version v1`, "",
 		(*scene).readStored},
@@ -43,25 +43,25 @@ func (s *scene) createCRD(ctx context.Context, kind string) error {
 }
 
 // customResources avoids the shared client, whose discovery of new APIs would cost every scenario.
-func (s *scene) customResources(kind, version string) (dynamic.ResourceInterface, error) {
+func (s *scene) customResources(kind, version, alias string) (dynamic.ResourceInterface, error) {
 	c, err := dynamic.NewForConfig(s.Bed.Cluster.RESTConfig())
 	if err != nil {
 		return nil, err
 	}
-	return c.Resource(fixtures.Resource(s.api(kind + "/" + version))).Namespace(s.NamespaceName("")), nil
+	return c.Resource(fixtures.Resource(s.api(kind + "/" + version))).Namespace(s.NamespaceName(alias)), nil
 }
 
-func (s *scene) store(ctx context.Context, kind string, size int, field string) error {
+func (s *scene) store(ctx context.Context, kind string, size int, field, alias string) error {
 	definition, err := fetch[*crd](ctx, s, crdFor(kind))
 	if err != nil {
 		return err
 	}
-	if _, err := s.Namespace(ctx, ""); err != nil {
+	if _, err := s.OwnNamespace(ctx, alias); err != nil {
 		return err
 	}
 	versions := definition.Spec.Versions
 	version := versions[slices.IndexFunc(versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Storage })].Name
-	objects, err := s.customResources(kind, version)
+	objects, err := s.customResources(kind, version, alias)
 	if err != nil {
 		return err
 	}
@@ -74,14 +74,19 @@ func (s *scene) store(ctx context.Context, kind string, size int, field string) 
 	object.SetName(storedName)
 	s.Label(object)
 	return s.Poll(ctx, func(ctx context.Context) error {
-		_, err := objects.Create(ctx, object, metav1.CreateOptions{})
-		return client.IgnoreAlreadyExists(err)
+		return client.IgnoreAlreadyExists(s.Record(observe.Created, object, func() error {
+			created, err := objects.Create(ctx, object, metav1.CreateOptions{})
+			if err == nil {
+				*object = *created
+			}
+			return err
+		}))
 	})
 }
 
 func (s *scene) readStored(kind, version, field string) world.Probe {
 	return func(ctx context.Context) error {
-		objects, err := s.customResources(kind, version)
+		objects, err := s.customResources(kind, version, "")
 		if err != nil {
 			return err
 		}
@@ -98,7 +103,7 @@ func (s *scene) readStored(kind, version, field string) world.Probe {
 
 func (s *scene) writable(kind, can, version string) world.Probe {
 	return func(ctx context.Context) error {
-		objects, err := s.customResources(kind, version)
+		objects, err := s.customResources(kind, version, "")
 		if err != nil {
 			return err
 		}

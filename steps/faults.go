@@ -68,7 +68,7 @@ func (s *scene) begin(start func(*fault.Proxy) *fault.Fault) error {
 	}
 	started := start(host.Faults)
 	s.fault = started
-	s.Defer(func(context.Context) error {
+	s.DeferFault(func() error {
 		started.Lift()
 		return nil
 	})
@@ -135,7 +135,7 @@ func (s *scene) killOrStart(_ context.Context, what string) error {
 		return host.Start()
 	}
 	// However this scenario ends, the next one needs a target.
-	s.Defer(func(context.Context) error { return host.Start() })
+	s.DeferFault(host.Start)
 	host.Kill()
 	return nil
 }

@@ -22,7 +22,7 @@ func Lint(scenarios []scenario.Scenario) error {
 			if i < len(s.Prose) {
 				err = lintProse(step.Text)
 			} else {
-				err = cmp.Or(lintStep(step, s.Has(scenario.Exclusive)), lintDiskStep(s, step), lintHandOver(s, step))
+				err = cmp.Or(lintStep(step, s.Has(scenario.Exclusive)), lintDiskStep(s, step), lintHandOver(s, step), lintLaws(s, step))
 			}
 			if err == nil {
 				continue

@@ -19,6 +19,8 @@ Given, When or Then. An assertion waits until it holds, and may end with any of 
 | , and no sooner | after a timer: nine tenths of it must have passed since the last Given or When step |
 | , and stays so | it must then hold without a lapse for two seconds |
 
+An action may begin with "if possible,". It then waits for nothing, and is passed over if it cannot be done.
+
 | Parameter | Example |
 |---|---|
 | {name}, {names} | "north"; "north", "south" and "west" |

@@ -26,7 +26,7 @@ func topics() []topic {
 		catalogSentences, catalogStatusSentences, subscriptionSentences, planSentences, csvSentences, podSentences,
 		crdSentences, groupSentences, accessSentences, webhookSentences, operatorSentences, packageSentences,
 		objectSentences, metadataSentences, fieldSentences, userSentences, unreadableSentences,
-		diskSentences, validitySentences, yamlSentences, faultSentences, handOverSentences, toolingSentences,
+		diskSentences, validitySentences, yamlSentences, faultSentences, handOverSentences, toolingSentences, lawSentences,
 	}
 }
 
@@ -53,6 +53,9 @@ type sentence struct {
 const terms = `(?: within ([1-9]\d{0,3}) seconds?)?(?: once the (retry window|install time-out) is over(, and no sooner)?)?` +
 	`(, and stays so)?`
 
+// IfPossible may precede any action. The action then waits for nothing, and is passed over if it cannot be done.
+const IfPossible = "if possible, "
+
 // definition is a sentence made ready to match.
 type definition struct {
 	sentence
@@ -75,7 +78,9 @@ func define(s sentence) definition {
 	handler := reflect.TypeOf(s.handler)
 	d := definition{sentence: s, action: handler.Out(0) == reflect.TypeFor[error]()}
 	first, pattern := 2, parameters.Pattern(s.template)
-	if !d.action {
+	if d.action {
+		pattern = "(?:" + IfPossible + ")?" + pattern
+	} else {
 		body, table := strings.CutSuffix(pattern, ":")
 		first, pattern = 1, body+terms
 		if table {
@@ -102,6 +107,7 @@ func (d definition) arguments(text string, table [][]string) ([]reflect.Value, [
 // Register adds the vocabulary to one run of a scenario.
 func Register(sc *godog.ScenarioContext, w *world.World) {
 	s := newScene(w)
+	w.Offered, w.InstallTwin = s.offered, s.installTwin
 	sc.Before(func(ctx context.Context, running *godog.Scenario) (context.Context, error) {
 		s.disk.featureFile = running.Uri
 		return ctx, nil
@@ -127,7 +133,11 @@ func (d definition) run(ctx context.Context, s *scene, step *godog.Step) error {
 	}
 	handler, receiver := reflect.ValueOf(d.handler), []reflect.Value{reflect.ValueOf(s)}
 	if d.action {
+		s.Terms.AtOnce = strings.HasPrefix(step.Text, IfPossible)
 		err, _ = handler.Call(append(append(receiver, reflect.ValueOf(ctx)), values...))[0].Interface().(error)
+		if _, skipped := errors.AsType[world.Skip](err); s.Terms.AtOnce && !skipped && !world.IsHarnessFault(err) && ctx.Err() == nil {
+			s.PassedOver, err = err, nil
+		}
 		return err
 	}
 	var noSooner bool

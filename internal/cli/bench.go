@@ -90,7 +90,7 @@ func (f *benchFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	if err := prepareReportDir(f.reportDir); err != nil {
+	if err := prepareFolder("--report-dir", f.reportDir); err != nil {
 		return err
 	}
 	results, err := bench.Run(command.Context(), options)

@@ -18,17 +18,22 @@ import (
 // conduct runs a session with progress on stderr, publishes its report, and returns the error that
 // gives the exit status.
 func conduct(command *cobra.Command, session run.Session) error {
-	if err := prepareReportDir(session.Options.ReportDir); err != nil {
+	if session.CrashStride > 0 {
+		return conductSome(command, session, 0)
+	}
+	return conductSome(command, session, len(session.Scenarios)*max(session.Repeat, 1))
+}
+
+// conductSome is conduct for a number of runs, which is zero if it shows only at the end.
+func conductSome(command *cobra.Command, session run.Session, runs int) error {
+	if err := prepareFolder("--report-dir", session.Options.ReportDir); err != nil {
 		return err
 	}
 	stderr := command.ErrOrStderr()
 	if session.Seed != nil {
 		fmt.Fprintf(stderr, "Shuffled with --shuffle=%d\n", *session.Seed)
 	}
-	progress := newProgress(stderr, len(session.Scenarios)*max(session.Repeat, 1))
-	if session.CrashStride > 0 {
-		progress.total = 0 // It shows only at the end.
-	}
+	progress := newProgress(stderr, runs)
 	session.Options.Progress = progress
 	if screen := session.Screen; screen != nil {
 		session.Screen = func(ctx context.Context, selected []scenario.Scenario) []report.Scenario {
@@ -39,7 +44,11 @@ func conduct(command *cobra.Command, session run.Session) error {
 	}
 
 	var writeErr error
+	amend := session.Judged
 	session.Judged = func(ctx context.Context, bed *testbed.Bed, r *report.Report) {
+		if amend != nil {
+			amend(ctx, bed, r)
+		}
 		progress.clear()
 		writeErr = publish(command, r, session.Options.ReportDir)
 		if session.Options.Keep && bed != nil && bed.Cluster.Kind() == cluster.Sandbox && r.Error == "" {
@@ -75,7 +84,7 @@ func registerAllowSkips(command *cobra.Command) {
 func verdict(command *cobra.Command, r *report.Report) error {
 	allowed, err := command.Flags().GetBool(allowSkipsFlag)
 	switch why := r.Inconclusive(); {
-	case len(r.Failures()) > 0:
+	case r.Failed():
 		return errFailed
 	case why != "" && !allowed:
 		return exitError{status: exitInconclusive, err: fmt.Errorf("nothing failed, but %s; --%s accepts that", why, allowSkipsFlag)}

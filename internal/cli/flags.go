@@ -106,17 +106,17 @@ func clearReportDir(dir string) error {
 	return nil
 }
 
-// prepareReportDir finds out before a long run, not after it, that its report cannot be written.
-func prepareReportDir(dir string) error {
+// prepareFolder finds out before a long run, not after it, that its results cannot be written.
+func prepareFolder(flag, dir string) error {
 	if dir == "" {
 		return nil
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return fmt.Errorf("--report-dir: %w", err)
+		return fmt.Errorf("%s: %w", flag, err)
 	}
 	probe, err := os.CreateTemp(dir, ".probe")
 	if err != nil {
-		return fmt.Errorf("--report-dir: %w", err)
+		return fmt.Errorf("%s: %w", flag, err)
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }

@@ -35,7 +35,7 @@ func merge(command *cobra.Command, paths []string, dir string) error {
 	if slices.ContainsFunc(paths, func(path string) bool { return sameFolder(folderOf(path), dir) }) {
 		return errors.New("--report-dir must not be the folder of a part")
 	}
-	if err := errors.Join(clearReportDir(dir), prepareReportDir(dir)); err != nil {
+	if err := errors.Join(clearReportDir(dir), prepareFolder("--report-dir", dir)); err != nil {
 		return err
 	}
 	var parts []report.Part
@@ -62,7 +62,7 @@ func merge(command *cobra.Command, paths []string, dir string) error {
 	switch {
 	case whole.Error != "":
 		return unavailable(errors.New(plain.Line(whole.Error)))
-	case len(missing) > 0 && len(whole.Failures()) == 0:
+	case len(missing) > 0 && !whole.Failed():
 		return exitError{status: exitInconclusive, err: fmt.Errorf("the run is incomplete: it lacks the parts %v", missing)}
 	}
 	return verdict(command, whole)

@@ -62,13 +62,17 @@ func (p *progress) Finished(result report.Scenario) {
 		status = fmt.Sprintf("\x1b[%dm%s\x1b[0m", statusColours[result.Status], status)
 	}
 	p.clear()
-	fmt.Fprintf(p.out, "%s %s %5.1fs  %s\n", p.count(), status, result.Seconds, plain.Line(result.ID))
+	line := result.ID
+	for _, breach := range result.Breaches {
+		line += "; broke " + breach.ID()
+	}
+	fmt.Fprintf(p.out, "%s %s %5.1fs  %s\n", p.count(), status, result.Seconds, plain.Line(line))
 	p.drawStatus()
 }
 
 // count says how far the run is. The total is zero if it is not known.
 func (p *progress) count() string {
-	if p.total == 0 {
+	if p.total == 0 || p.done > p.total {
 		return fmt.Sprintf("%3d", p.done)
 	}
 	return fmt.Sprintf("%*d/%d", len(fmt.Sprint(p.total)), p.done, p.total)

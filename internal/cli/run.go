@@ -60,6 +60,8 @@ func newRunCommand() *cobra.Command {
 	flags.BoolVar(&f.selection.Slow, "slow", false, "also run the @slow scenarios, which wait out the target's own timers")
 	flags.BoolVar(&f.selection.Exclusive, "exclusive", false,
 		"also run the @exclusive scenarios, which others could notice (default true, but false on an existing cluster)")
+	flags.BoolVar(&f.options.Laws, "laws", true, "also judge each scenario by the laws, which must hold whatever it does")
+	flags.BoolVar(&f.options.WaitForRest, "wait-for-rest", false, "let the target come to rest before each When step")
 	flags.IntVar(&f.repeat, "repeat", 1, "run each scenario this many times; mixed results are flaky")
 	flags.StringVar(&f.shuffle, "shuffle", "", "run in random order; --shuffle=`SEED` repeats an order")
 	flags.Lookup("shuffle").NoOptDefVal = randomSeed
@@ -150,11 +152,11 @@ func parseSeed(text string) (*int64, error) {
 	return &seed, nil
 }
 
-// rerunCommand keeps the flags that say where and against what, and replaces those that say which.
-func rerunCommand(flags *pflag.FlagSet, paths []string) func(scenario.Scenario) string {
+// runWords begins a command that keeps the flags that say where and against what, and drops those that say which.
+func runWords(flags *pflag.FlagSet, dropped ...string) []string {
 	words := []string{"olmconform", "run"}
 	flags.Visit(func(flag *pflag.Flag) {
-		if slices.Contains([]string{"tags", "profile", "repeat", "shuffle", "shard", "report-dir", "concurrency"}, flag.Name) {
+		if slices.Contains(dropped, flag.Name) || flag.Name == "report-dir" || flag.Name == "concurrency" {
 			return
 		}
 		values := []string{flag.Value.String()}
@@ -165,6 +167,11 @@ func rerunCommand(flags *pflag.FlagSet, paths []string) func(scenario.Scenario) 
 			words = append(words, "--"+flag.Name+"="+value)
 		}
 	})
+	return words
+}
+
+func rerunCommand(flags *pflag.FlagSet, paths []string) func(scenario.Scenario) string {
+	words := runWords(flags, "tags", "profile", "repeat", "shuffle", "shard")
 	return func(s scenario.Scenario) string {
 		own := []string{"--tags=" + scenario.IDPrefix + s.ID}
 		if profile := s.Profile(); profile != "" && profile != scenario.Core {

@@ -16,6 +16,8 @@ type Scope struct {
 	// Specification is true for a run of the shipped scenarios. Only that speaks of profiles, and of
 	// founding bugs that none of its scenarios names.
 	Specification bool `json:"specification,omitempty"`
+	// Laws are those that the scenarios are judged by, without verdicts.
+	Laws []Law `json:"laws,omitempty"`
 }
 
 // Judge draws the summary and the verdicts from r.Scenarios.
@@ -35,11 +37,12 @@ func (r *Report) Judge(scope Scope) {
 
 	r.Summary = Summarize(r.Scenarios)
 	r.Bugs = judgeBugs(r.Scenarios, notRun, scope.Specification)
+	r.Laws = judgeLaws(scope.Laws, r.Scenarios)
 	r.Profiles = nil
 	for _, name := range scenario.Profiles {
 		belongs := func(s Scenario) bool { return slices.Contains(s.Tags, "@"+name) }
 		if scope.Specification && slices.ContainsFunc(scope.Scenarios, belongs) {
-			r.Profiles = append(r.Profiles, judgeProfile(name, where(r.Scenarios, belongs), len(where(notRun, belongs))))
+			r.Profiles = append(r.Profiles, judgeProfile(name, where(r.Scenarios, belongs), len(where(notRun, belongs)), r.Laws))
 		}
 	}
 }
@@ -69,11 +72,19 @@ func (r *Report) Inconclusive() string {
 	return ""
 }
 
-func judgeProfile(name string, results []Scenario, notRun int) Profile {
+func judgeProfile(name string, results []Scenario, notRun int, laws []Law) Profile {
 	p := Profile{Name: name, Summary: Summarize(results), NotRun: notRun}
 	obstacles := p.Summary.Exceptions()
 	if notRun > 0 {
 		obstacles = append(obstacles, fmt.Sprintf("%d not run", notRun))
+	}
+	for _, law := range laws {
+		if law.Profile == name && law.BrokenIn != nil {
+			p.BrokenLaws++
+		}
+	}
+	if p.BrokenLaws > 0 {
+		obstacles = append(obstacles, plain.Count(p.BrokenLaws, "law")+" broken")
 	}
 	p.Conformant, p.Reason = obstacles == nil, strings.Join(obstacles, ", ")
 	return p
@@ -85,7 +96,7 @@ func (p Profile) Standing() string {
 	switch {
 	case p.Conformant:
 		return "conformant"
-	case p.Summary.Failures() > 0:
+	case p.Summary.Failures() > 0, p.BrokenLaws > 0 && p.Summary.Total() > 0:
 		return "not conformant"
 	case p.Summary.Total() == 0:
 		return "not run"

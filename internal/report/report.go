@@ -23,8 +23,12 @@ type Report struct {
 	Settings Settings `json:"settings,omitzero"`
 	Summary  Summary  `json:"summary"`
 	// Profiles is empty in a report of users' own features or bundles.
-	Profiles  []Profile  `json:"profiles,omitempty"`
-	Bugs      []Bug      `json:"bugs"`
+	Profiles []Profile `json:"profiles,omitempty"`
+	Bugs     []Bug     `json:"bugs"`
+	// Exploration is set in the report of "explore".
+	Exploration *Exploration `json:"exploration,omitempty"`
+	// Laws is empty if the scenarios were not judged by them.
+	Laws      []Law      `json:"laws,omitempty"`
 	Scenarios []Scenario `json:"scenarios"`
 }
 
@@ -68,6 +72,8 @@ type Profile struct {
 	Summary    Summary `json:"summary"`
 	// NotRun counts the profile's scenarios that were not selected.
 	NotRun int `json:"notRun"`
+	// BrokenLaws counts the profile's laws that were broken, known failures included.
+	BrokenLaws int `json:"brokenLaws,omitempty"`
 	// Reason says why conformance cannot be claimed.
 	Reason string `json:"reason,omitempty"`
 }
@@ -139,6 +145,9 @@ type Scenario struct {
 	Warnings   []string `json:"warnings,omitempty"`
 	Steps      []Step   `json:"steps,omitempty"`
 	Timeline   []Change `json:"timeline,omitempty"`
+	// LawsJudged has the ids of the laws that it was judged by to its end.
+	LawsJudged []string `json:"lawsJudged,omitempty"`
+	Breaches   []Breach `json:"breaches,omitempty"`
 	// Rerun is a shell command that runs this scenario alone.
 	Rerun string `json:"rerun,omitempty"`
 	// Evidence is the folder, relative to the report, with a failure's objects, Events and log.
@@ -153,6 +162,8 @@ type Step struct {
 	// DocString is the step's block of text, if it has one.
 	DocString string `json:"docString,omitempty"`
 	Status    Status `json:"status,omitempty"`
+	// PassedOver says why an action that need not be possible was not.
+	PassedOver string `json:"passedOver,omitempty"`
 	// At is when the step began, in seconds since the scenario did.
 	At float64 `json:"at,omitempty"`
 	// Seconds is the time that counts against Deadline, or else the step's duration.

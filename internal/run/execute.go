@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/cucumber/godog"
@@ -21,6 +22,8 @@ type executor struct {
 	options Options
 	// alone is set when no other scenario could notice what this one leaves.
 	alone bool
+	// letDown holds the first result that the harness failed.
+	letDown *atomic.Pointer[report.Scenario]
 }
 
 func (e executor) run(ctx context.Context, job Job, index int) report.Scenario {
@@ -28,6 +31,9 @@ func (e executor) run(ctx context.Context, job Job, index int) report.Scenario {
 	if ctx.Err() != nil {
 		record.interrupted()
 		return record.result
+	}
+	if job.Unreported {
+		e.options.Progress, e.options.ReportDir = nil, ""
 	}
 	if e.options.Progress != nil {
 		e.options.Progress.Started(job.Scenario)
@@ -50,10 +56,13 @@ func (e executor) run(ctx context.Context, job Job, index int) report.Scenario {
 			record.harnessFailed(err)
 		}
 	}
+	if e.options.Laws {
+		judgeLaws(ctx, w, record, job.Thorough)
+	}
 	switch {
 	case ctx.Err() != nil && record.result.Status != report.Passed:
 		record.interrupted()
-	case record.result.Status == report.Failed:
+	case record.result.Status == report.Failed || record.result.Breaches != nil:
 		for _, change := range w.View().Timeline(w.Started) {
 			record.result.Timeline = append(record.result.Timeline, report.Change(change))
 		}
@@ -71,6 +80,9 @@ func (e executor) run(ctx context.Context, job Job, index int) report.Scenario {
 	if e.options.Progress != nil {
 		e.options.Progress.Finished(record.result)
 	}
+	if record.result.HarnessFailed {
+		e.letDown.CompareAndSwap(nil, &record.result)
+	}
 	return record.result
 }
 
@@ -83,7 +95,7 @@ func (e executor) release(ctx context.Context, w *world.World, job Job) func(con
 		return nil // The whole cluster is about to go.
 	case exclusive && ctx.Err() == nil && job.DeletesNamespaces:
 		return w.ReleaseNamespaces
-	case exclusive && ctx.Err() == nil:
+	case (exclusive || job.ReleasesFully) && ctx.Err() == nil:
 		return w.ReleaseFully
 	}
 	return w.Release
@@ -106,8 +118,11 @@ func (e executor) runSteps(ctx context.Context, w *world.World, record *record) 
 				if record.scenario.Steps[index].Stage != scenario.Setup && !record.scenario.Has(scenario.HandOver) {
 					err = takeOverAfterSetUp(ctx, w)
 				}
+				if err == nil && e.options.WaitForRest && record.scenario.Steps[index].Stage == scenario.Action {
+					_, err = w.Rest(ctx)
+				}
 				began = time.Now()
-				w.Terms, w.Took = world.Terms{}, world.Measurement{}
+				w.Terms, w.Took, w.PassedOver = world.Terms{}, world.Measurement{}, nil
 				if record.scenario.Steps[index].Stage != scenario.Outcome {
 					w.MarkCause()
 				}
@@ -115,6 +130,9 @@ func (e executor) runSteps(ctx context.Context, w *world.World, record *record) 
 			})
 			sc.StepContext().After(func(ctx context.Context, _ *godog.Step, _ godog.StepResultStatus, err error) (context.Context, error) {
 				record.step(index, began.Sub(w.Started), time.Since(began), w.Took, err)
+				if w.PassedOver != nil && record.result.Status == "" {
+					record.result.Steps[index].PassedOver = w.Plain(w.PassedOver.Error())
+				}
 				return ctx, nil
 			})
 		},

@@ -18,10 +18,16 @@ func merge(runs []report.Scenario) report.Scenario {
 	for _, run := range runs {
 		count[run.Status]++
 	}
-	merged := runs[0]
+	merged := runs[max(0, slices.IndexFunc(runs, func(run report.Scenario) bool { return run.Breaches != nil }))]
 	for _, status := range []report.Status{report.Skipped, report.Failed} {
 		if i := slices.IndexFunc(runs, func(run report.Scenario) bool { return run.Status == status }); i >= 0 {
 			merged = runs[i]
+		}
+	}
+	merged.Breaches = slices.Clone(merged.Breaches)
+	for _, run := range runs {
+		for _, breach := range run.Breaches {
+			merged.Breaches = addBreach(merged.Breaches, breach)
 		}
 	}
 	// Runs that an interruption skipped would make a flake look rarer than it is.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cucumber/godog"
 	"golang.org/x/sync/errgroup"
@@ -48,6 +49,12 @@ type Job struct {
 	Before func(token string) (undo func())
 	// DeletesNamespaces has an exclusive scenario's namespaces deleted with its objects.
 	DeletesNamespaces bool
+	// ReleasesFully has any scenario's CRDs deleted with its objects, as an exclusive one's are.
+	ReleasesFully bool
+	// Thorough has it judged as by the step "every law holds".
+	Thorough bool
+	// Unreported leaves it out of the progress, and keeps no evidence of it.
+	Unreported bool
 
 	takeOver func(ctx context.Context, meanwhile func() error) error
 }
@@ -60,6 +67,10 @@ type Options struct {
 	TimeScale   float64
 	// Keep leaves the scenarios' objects in the cluster.
 	Keep bool
+	// Laws has each scenario judged by them.
+	Laws bool
+	// WaitForRest lets the target come to rest before each When step.
+	WaitForRest bool
 	// ReportDir, if set, receives the evidence of each failure.
 	ReportDir string
 	// ExtraSteps adds to the shipped vocabulary.
@@ -78,17 +89,34 @@ type Progress interface {
 // time, while the cluster has few namespaces for a global change to reach; then the rest in
 // parallel. If ctx ends, or the target or the cluster dies, unfinished jobs are skipped. So is one that
 // the harness lets down. The error then says why. What the jobs leave is for world.Sweep.
-func Run(ctx context.Context, bed *testbed.Bed, jobs []Job, options Options) ([]report.Scenario, error) {
+func Run(ctx context.Context, bed *testbed.Bed, jobs []Job, options Options) (results []report.Scenario, err error) {
+	err = connected(ctx, bed, options, func(ctx context.Context, e executor) {
+		e.alone = len(jobs) == 1
+		results = e.runLanes(ctx, jobs)
+	})
+	return results, err
+}
+
+// Drive is Run for a caller that chooses its jobs as it goes, and decides which run side by side.
+func Drive(ctx context.Context, bed *testbed.Bed, options Options, use func(runJob func(Job) report.Scenario)) error {
+	var count atomic.Int32
+	return connected(ctx, bed, options, func(ctx context.Context, e executor) {
+		use(func(job Job) report.Scenario { return e.run(ctx, job, int(count.Add(1))) })
+	})
+}
+
+// connected keeps the watches open for as long as use takes, and ends its context if the test bed dies.
+func connected(ctx context.Context, bed *testbed.Bed, options Options, use func(context.Context, executor)) error {
 	// The watches outlive an interruption, since the clean-up needs them.
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWatching()
 	shared, err := world.Connect(watching, bed, options.RunID, options.TimeScale)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if bed.Cluster.Kind() == cluster.Existing || options.Keep {
 		if err := shared.Mark(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
 
@@ -104,12 +132,12 @@ func Run(ctx context.Context, bed *testbed.Bed, jobs []Job, options Options) ([]
 		}
 	}()
 
-	e := executor{shared: shared, options: options, alone: len(jobs) == 1}
-	results := e.runLanes(ctx, jobs)
-	if i := slices.IndexFunc(results, func(r report.Scenario) bool { return r.HarnessFailed }); i >= 0 && ctx.Err() == nil {
-		return results, fmt.Errorf("%s was %s", results[i].ID, results[i].Reason)
+	e := executor{shared: shared, options: options, letDown: &atomic.Pointer[report.Scenario]{}}
+	use(ctx, e)
+	if first := e.letDown.Load(); first != nil && ctx.Err() == nil {
+		return fmt.Errorf("%s was %s", first.ID, first.Reason)
 	}
-	return results, context.Cause(ctx)
+	return context.Cause(ctx)
 }
 
 func (e executor) runLanes(ctx context.Context, jobs []Job) []report.Scenario {

@@ -40,12 +40,19 @@ func (s *Session) Select(paths []string, selection scenario.Selection, lint func
 		s.Filter = "--tags " + tags
 	}
 	s.Scope = report.Scope{Scenarios: report.Entries(all), Specification: len(paths) == 0}
+	claimed := s.Bed.Target.Profiles
+	if len(selection.Profiles) > 0 {
+		claimed = selection.Profiles
+	}
+	if s.Options.Laws {
+		if err := s.ApplyLaws(claimed); err != nil {
+			return err
+		}
+	}
 	if len(paths) > 0 {
 		err = s.widenScope(all)
 	} else {
-		if len(selection.Profiles) == 0 {
-			selection.Profiles = s.Bed.Target.Profiles
-		}
+		selection.Profiles = claimed
 		err = s.checkKnownFailures()
 	}
 	if err != nil {
@@ -78,6 +85,9 @@ func (s *Session) checkKnownFailures() error {
 		ids = append(ids, one.ID)
 	}
 	for _, entry := range s.Bed.Target.KnownFailures {
+		if entry.Scenario == "" {
+			continue
+		}
 		meant := phrase.Misspelt(entry.Scenario, ids)
 		isRow := func(id string) bool { return strings.HasPrefix(id, entry.Scenario+"/") }
 		if row := slices.IndexFunc(ids, isRow); row >= 0 {

@@ -64,6 +64,8 @@ type Session struct {
 	Rerun func(scenario.Scenario) string
 	// Screen, if set, returns the results of those scenarios that need no cluster. If that is all of them, none is started.
 	Screen func(context.Context, []scenario.Scenario) []report.Scenario
+	// Conduct, if set, takes the place of Scenarios: it runs what it likes, and returns the results to report.
+	Conduct func(context.Context, *testbed.Bed, Options) ([]report.Scenario, error)
 	// Judged, if set, is given the report before anything is cleaned up, which may be slow or fail. The bed may be nil.
 	Judged func(context.Context, *testbed.Bed, *report.Report)
 
@@ -95,14 +97,16 @@ func (s Session) Run(ctx context.Context) (r *report.Report, err error) {
 		return nil, err
 	}
 	defer func() {
-		err = errors.Join(err, s.cleanUp(context.WithoutCancel(ctx), bed, err != nil || len(r.Failures()) > 0))
+		err = errors.Join(err, s.cleanUp(context.WithoutCancel(ctx), bed, err != nil || r.Failed()))
 	}()
 	kubernetes, err := serverVersion(bed)
 	if err != nil {
 		return nil, err
 	}
 	var results []report.Scenario
-	if s.CrashStride > 0 {
+	if s.Conduct != nil {
+		results, err = s.Conduct(ctx, bed, s.Options)
+	} else if s.CrashStride > 0 {
 		// A sweep's runs are not the suite's scenarios, so they say nothing of profiles.
 		s.Scope.Specification = false
 		results, err = s.sweep(ctx, bed)
@@ -114,6 +118,7 @@ func (s Session) Run(ctx context.Context) (r *report.Report, err error) {
 	}
 
 	applyKnownFailures(results, bed.Target.KnownFailures)
+	MarkKnownBreaches(results, bed.Target.KnownFailures)
 	r = s.newReport(started, results)
 	r.Target = report.Target{Name: bed.Target.Name, Version: cmp.Or(bed.Target.Version, bed.TargetVersion)}
 	r.Cluster = report.Cluster{Kind: string(bed.Cluster.Kind()), KubernetesVersion: kubernetes}
@@ -199,7 +204,7 @@ func (s Session) results(runs []report.Scenario) []report.Scenario {
 	results := make([]report.Scenario, len(s.Scenarios))
 	for i, one := range s.Scenarios {
 		results[i] = merge(byID[one.ID])
-		if s.Rerun != nil && results[i].Status != report.Passed {
+		if s.Rerun != nil && (results[i].Status != report.Passed || results[i].Breaches != nil) {
 			results[i].Rerun = s.Rerun(one)
 		}
 	}

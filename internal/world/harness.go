@@ -59,7 +59,7 @@ func startPulse(ctx context.Context, read func(context.Context) error) *Pulse {
 	alive, die := context.WithCancelCause(ctx)
 	p := &Pulse{read: read, alive: alive, answered: time.Now()}
 	go func() {
-		for pause(alive) {
+		for pauseFor(alive, beatInterval) {
 			if silence, err := p.beat(alive); err != nil && silence > longestOutage {
 				die(fmt.Errorf("the API server has not answered for %s: %w", longestOutage, err))
 			}
@@ -69,9 +69,9 @@ func startPulse(ctx context.Context, read func(context.Context) error) *Pulse {
 	return p
 }
 
-func pause(ctx context.Context) (goOn bool) {
+func pauseFor(ctx context.Context, d time.Duration) (goOn bool) {
 	select {
-	case <-time.After(beatInterval):
+	case <-time.After(d):
 		return true
 	case <-ctx.Done():
 		return false

@@ -25,10 +25,24 @@ func (w *World) Defer(cleanup func(context.Context) error) {
 	w.cleanups = append(w.cleanups, cleanup)
 }
 
+// DeferFault registers how to end a fault. That is done before the laws are judged, or else with the scenario.
+func (w *World) DeferFault(end func() error) {
+	w.faults = append(w.faults, end)
+}
+
+func (w *World) endFaults() error {
+	var errs []error
+	for _, end := range slices.Backward(w.faults) {
+		errs = append(errs, end())
+	}
+	w.faults = nil
+	return errors.Join(errs...)
+}
+
 // Close runs what was deferred, last first, then release if there is one, and ends the journal.
 func (w *World) Close(ctx context.Context, release func(context.Context) error) error {
 	defer w.closeJournal()
-	var errs []error
+	errs := []error{w.endFaults()}
 	for _, cleanup := range slices.Backward(w.cleanups) {
 		errs = append(errs, cleanup(ctx))
 	}

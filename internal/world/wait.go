@@ -12,12 +12,14 @@ import (
 	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
-// The suite's only time limits. The time scale multiplies the first two.
+// The suite's only time limits. The time scale multiplies the first three.
 const (
 	// Patience is how long a step waits when it promises no promptness.
 	Patience = 30 * time.Second
 	// Settle is how long something must hold to count as staying so.
 	Settle = 2 * time.Second
+	// Lull is how long a target must have done nothing before what it has left undone counts against it.
+	Lull = 10 * time.Second
 	// PromptnessCap limits what the time scale makes of "within N seconds", so that a stall of
 	// minutes fails on any cluster.
 	PromptnessCap = 60 * time.Second
@@ -34,6 +36,8 @@ type Terms struct {
 	Timer time.Duration
 	// Stays asks that the outcome then holds for the settling time.
 	Stays bool
+	// AtOnce waits for nothing.
+	AtOnce bool
 }
 
 // Measurement is how promptly an outcome followed its cause.
@@ -79,6 +83,9 @@ func scaled(d time.Duration, scale float64) time.Duration {
 }
 
 func (w *World) deadline() (deadline time.Time, expiry string) {
+	if w.Terms.AtOnce {
+		return time.Now(), "not so at present"
+	}
 	if w.Terms.Within > 0 {
 		limit := Promptness(w.Terms.Within, w.TimeScale)
 		w.Took.Deadline = limit

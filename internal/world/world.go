@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/internal/bed/testbed"
+	"github.com/olmconform/olmconform/internal/world/law"
 	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
@@ -52,6 +53,7 @@ type Run struct {
 	Pulse     *Pulse
 
 	observer *observe.Observer
+	echo     *echo
 	once     sync.Map
 }
 
@@ -68,7 +70,9 @@ func Connect(ctx context.Context, bed *testbed.Bed, id string, timeScale float64
 	pulse := startPulse(ctx, func(ctx context.Context) error {
 		return client.IgnoreNotFound(c.Get(ctx, client.ObjectKey{Name: System}, &corev1.Namespace{})) // A read reaches etcd too.
 	})
-	return &Run{Bed: bed, Client: c, ID: id, TimeScale: timeScale, Pulse: pulse, observer: observer}, nil
+	run := &Run{Bed: bed, Client: c, ID: id, TimeScale: timeScale, Pulse: pulse, observer: observer}
+	run.echo = &echo{run: run, life: ctx}
+	return run, nil
 }
 
 // Once does something for the whole run the first time that any scenario asks for it. Success and a
@@ -94,6 +98,8 @@ func (r *Run) Once(key string, do func() error) error {
 // World belongs to one run of one scenario.
 type World struct {
 	*Run
+	// Client is the run's, and tells the journal of each write.
+	Client client.Client
 	// Token is part of every name that must be unique in the cluster.
 	Token   string
 	Journal *observe.Journal
@@ -101,6 +107,15 @@ type World struct {
 	// Terms govern the current step's wait, and Took is what it measured.
 	Terms Terms
 	Took  Measurement
+	// PassedOver says why the current step, which need not be possible, was not.
+	PassedOver error
+	// Offered returns what the scenario has published. It may be nil.
+	Offered func() law.Offered
+	// InstallTwin installs afresh what the scenario has upgraded or reconfigured. It returns nil if there is no such thing.
+	InstallTwin func(context.Context) (*law.Twin, error)
+	// Judged has the ids of the laws that were judged to the end, and Breaches what steps have found.
+	Judged   []string
+	Breaches []law.Breach
 	// Warnings go into the report without failing the scenario.
 	Warnings []string
 	// TakeOver is nil unless the scenario is part of a hand-over. It waits for the others that are, stops the
@@ -109,6 +124,8 @@ type World struct {
 
 	cause        time.Time
 	namespaces   map[string]bool
+	rests        []time.Time
+	faults       []func() error
 	cleanups     []func(context.Context) error
 	closeJournal func()
 }
@@ -121,7 +138,7 @@ func (r *Run) NewWorld() *World {
 	token := fmt.Sprintf("%s%04s", r.ID, strconv.FormatInt(worlds.Add(1), 36))
 	journal, closeJournal := r.observer.Open(token)
 	now := time.Now()
-	return &World{Run: r, Token: token, Journal: journal, Started: now, cause: now,
+	return &World{Run: r, Client: recorder{r.Client, journal}, Token: token, Journal: journal, Started: now, cause: now,
 		namespaces: map[string]bool{}, closeJournal: closeJournal}
 }
 

@@ -70,7 +70,7 @@ func (w *World) Patch(ctx context.Context, object client.Object, patch client.Pa
 
 // PatchStatus is Patch for the status subresource.
 func (w *World) PatchStatus(ctx context.Context, object client.Object, patch client.Patch) error {
-	if err := w.Client.Status().Patch(ctx, object, patch); err != nil {
+	if err := w.Record(observe.Changed, object, func() error { return w.Client.Status().Patch(ctx, object, patch) }); err != nil {
 		return fmt.Errorf("changing the status of %s: %w", observe.Name(object), err)
 	}
 	return w.catchUp(ctx, object)

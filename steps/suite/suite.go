@@ -97,6 +97,13 @@ func Run(t *testing.T, options Options) {
 			}
 		})
 	}
+	for _, law := range r.BrokenLaws() {
+		t.Run("law "+law.ID, func(t *testing.T) {
+			var text strings.Builder
+			render.PrintBreaches(&text, r, law)
+			t.Error(text.String())
+		})
+	}
 }
 
 func (o Options) session() (run.Session, error) {
@@ -128,7 +135,7 @@ func (o Options) session() (run.Session, error) {
 			Cluster: kind, Target: spec, Kubeconfig: o.Kubeconfig,
 			ImageRepo: o.ImageRepo, ImageBinaries: o.ImageBinaries, NodeImage: o.NodeImage,
 		},
-		Options: run.Options{Concurrency: o.Concurrency, TimeScale: o.TimeScale, ReportDir: o.ReportDir},
+		Options: run.Options{Concurrency: o.Concurrency, TimeScale: o.TimeScale, ReportDir: o.ReportDir, Laws: true},
 	}
 	session.Options.ExtraSteps = func(sc *godog.ScenarioContext, w *world.World) {
 		sc.Before(func(ctx context.Context, _ *godog.Scenario) (context.Context, error) {

@@ -51,7 +51,7 @@ func (s *Spec) AddKnownFailures(nameOrPath string) (err error) {
 		return err
 	}
 	for _, entry := range other.KnownFailures {
-		if !slices.ContainsFunc(s.KnownFailures, func(listed KnownFailure) bool { return listed.Scenario == entry.Scenario }) {
+		if !slices.ContainsFunc(s.KnownFailures, func(listed KnownFailure) bool { return listed.subject() == entry.subject() }) {
 			s.KnownFailures = append(s.KnownFailures, entry)
 		}
 	}

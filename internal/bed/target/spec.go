@@ -50,9 +50,11 @@ type Timers struct {
 	RetryWindow time.Duration `yaml:"retryWindow"`
 }
 
-// KnownFailure is a scenario that the implementation is expected to fail.
+// KnownFailure is a scenario that the implementation is expected to fail, or a law that it is expected to break.
 type KnownFailure struct {
 	Scenario string `yaml:"scenario"`
+	// Law is a law's id, perhaps with a clause. It takes the place of Scenario.
+	Law      string `yaml:"law"`
 	Reason   string `yaml:"reason"`
 	Evidence string `yaml:"evidence"`
 	// Intermittent says that the fault hangs on a race, so that a pass does not show it to be mended.

@@ -51,10 +51,10 @@ func (s *Spec) validate() error {
 	listed := map[string]bool{}
 	for i, known := range s.KnownFailures {
 		at := At{"knownFailures", i}
-		complete := known.Scenario != "" && known.Reason != "" && known.Evidence != ""
-		p.require(complete, at, "a known failure needs scenario, reason and evidence")
-		p.require(!listed[known.Scenario], at, "scenario %q is listed twice", known.Scenario)
-		listed[known.Scenario] = true
+		complete := (known.Scenario == "") != (known.Law == "") && known.Reason != "" && known.Evidence != ""
+		p.require(complete, at, "a known failure needs scenario, reason and evidence, or law in the place of scenario")
+		p.require(!listed[known.subject()], at, "%s is listed twice", known.subject())
+		listed[known.subject()] = true
 	}
 	if s.Host != nil {
 		s.Host.validate(p)
@@ -124,4 +124,11 @@ func splitName(text string) (types.NamespacedName, bool) {
 
 func isLabel(name string) bool {
 	return len(validation.IsDNS1123Label(name)) == 0
+}
+
+func (k KnownFailure) subject() string {
+	if k.Law != "" {
+		return fmt.Sprintf("law %q", k.Law)
+	}
+	return fmt.Sprintf("scenario %q", k.Scenario)
 }

@@ -88,11 +88,13 @@ func headline(r *report.Report) (text, tone string) {
 		return "The run broke down", "failed"
 	case failed == 0 && len(r.Failures()) > 0:
 		return plain.Count(len(r.Failures()), "known failure") + " passed", "flaky"
+	case failed == 0 && len(r.BrokenLaws()) > 0:
+		return plain.Count(len(r.BrokenLaws()), "law") + " broken", "failed"
 	case core >= 0 && r.Profiles[core].Conformant && failed > 0:
 		return "Conforms to core; " + plain.Count(failed, "other scenario") + " failed", "flaky"
 	case core >= 0 && r.Profiles[core].Conformant:
 		return "Conforms to core", "passed"
-	case core >= 0 && r.Profiles[core].Summary.Failures() > 0:
+	case core >= 0 && r.Profiles[core].Summary.Failures()+r.Profiles[core].BrokenLaws > 0:
 		return "Does not conform to core", "failed"
 	case failed > 0:
 		return plain.Count(failed, "scenario") + " failed", "failed"

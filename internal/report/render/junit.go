@@ -64,6 +64,11 @@ func writeJUnit(w io.Writer, r *report.Report) error {
 		}
 		root.Suites = append(root.Suites, suite)
 	}
+	if len(r.Laws) > 0 {
+		laws := lawsForJUnit(r)
+		root.Suites = append(root.Suites, laws)
+		root.Tests, root.Failures, root.Skipped = root.Tests+laws.Tests, root.Failures+laws.Failures, root.Skipped+laws.Skipped
+	}
 	encoded, err := xml.MarshalIndent(root, "", "  ")
 	if err != nil {
 		return err

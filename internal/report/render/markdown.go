@@ -50,26 +50,35 @@ func writeMarkdown(w io.Writer, r *report.Report) error {
 			warnings.add(s.Name, warning)
 		}
 	}
-	failures.printMarkdown(w)
+	for _, t := range append(explorationTables(r), failures) {
+		t.printMarkdown(w)
+	}
 	printFailureBlocks(w, r.Failures())
-	for _, t := range []table{profiles, bugs, byArea, exceptions, warnings} {
+	for _, law := range r.BrokenLaws() {
+		printBlock(w, func(w io.Writer) { PrintBreaches(w, r, law) })
+	}
+	for _, t := range []table{profiles, lawTable(r), bugs, byArea, exceptions, warnings} {
 		t.printMarkdown(w)
 	}
 	return nil
 }
 
-// printFailureBlocks prints indented code blocks, which unlike fenced ones no text can close.
 func printFailureBlocks(w io.Writer, failures []report.Scenario) {
 	for i, s := range failures {
 		if i == detailedFailures {
 			fmt.Fprintf(w, "report.html has the other %d.\n\n", len(failures)-i)
 			return
 		}
-		var details strings.Builder
-		PrintFailure(&details, s)
-		for line := range strings.Lines(details.String()) {
-			fmt.Fprint(w, "    ", line)
-		}
-		fmt.Fprintln(w)
+		printBlock(w, func(w io.Writer) { PrintFailure(w, s) })
 	}
+}
+
+// printBlock prints an indented code block, which unlike a fenced one no text can close.
+func printBlock(w io.Writer, content func(io.Writer)) {
+	var text strings.Builder
+	content(&text)
+	for line := range strings.Lines(text.String()) {
+		fmt.Fprint(w, "    ", line)
+	}
+	fmt.Fprintln(w)
 }

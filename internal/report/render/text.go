@@ -27,6 +27,9 @@ func Print(w io.Writer, r *report.Report) {
 	for _, s := range r.Failures() {
 		PrintFailure(w, s)
 	}
+	for _, law := range r.BrokenLaws() {
+		PrintBreaches(w, r, law)
+	}
 	for _, s := range r.Scenarios {
 		if s.FailsRun() {
 			continue
@@ -38,8 +41,12 @@ func Print(w io.Writer, r *report.Report) {
 			fmt.Fprintln(w, plain.Line(fmt.Sprintf("warning: %s: %s", s.ID, warning)))
 		}
 	}
+	printLesserBreaches(w, r)
 	printSummary(w, r)
 	printVerdicts(w, r)
+	if r.Exploration != nil {
+		printExploration(w, r.Exploration)
+	}
 }
 
 // printVerdicts prints the profiles, and last a line for each founding bug.
@@ -51,6 +58,7 @@ func printVerdicts(w io.Writer, r *report.Report) {
 	for _, p := range r.Profiles {
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", p.Name, p.Standing(), p.Detail())
 	}
+	printLawVerdicts(table, r)
 	others := map[report.Verdict][]string{}
 	for _, bug := range r.Bugs {
 		if !bug.Founding {
@@ -80,6 +88,10 @@ func printVerdicts(w io.Writer, r *report.Report) {
 func PrintFailure(w io.Writer, s report.Scenario) {
 	fmt.Fprintf(w, "%s: %s [%s]\n", strings.ToUpper(s.Status.Words()), plain.Line(s.Name), plain.Line(s.ID))
 	printFacts(w, resultFacts(s))
+	printEvidence(w, s)
+}
+
+func printEvidence(w io.Writer, s report.Scenario) {
 	if len(s.Timeline) > 0 {
 		fmt.Fprintln(w, "  timeline:")
 	}
@@ -109,6 +121,9 @@ func resultFacts(s report.Scenario) []Fact {
 	facts := []Fact{{"at", s.Location}, step, {"wanted", s.Wanted}, {"last seen", s.LastSeen}, {"reason", s.Reason}}
 	if s.Runs > 1 {
 		facts = append(facts, Fact{"runs", fmt.Sprintf("%d of %d failed", s.FailedRuns, s.Runs)})
+	}
+	for _, breach := range s.Breaches {
+		facts = append(facts, Fact{"broke", breach.ID() + ": " + breach.Detail})
 	}
 	for _, warning := range s.Warnings {
 		facts = append(facts, Fact{"warning", warning})

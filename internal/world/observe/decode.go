@@ -80,3 +80,8 @@ func prune(part map[string]any, decodes func() bool) {
 		}
 	}
 }
+
+// IsUndecodable reports whether the journal's copy of an object lacks a field that its Go type refused.
+func IsUndecodable(object client.Object) bool {
+	return object.GetAnnotations()[undecodableAnnotation] != ""
+}

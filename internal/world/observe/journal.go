@@ -22,6 +22,7 @@ type Revision struct {
 type Journal struct {
 	mu        sync.Mutex
 	revisions []Revision
+	writes    []Write
 	known     map[types.UID]bool
 	changed   chan struct{}
 }

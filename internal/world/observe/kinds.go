@@ -64,6 +64,11 @@ func Kind(object client.Object) string {
 	return reflect.TypeOf(object).Elem().Name()
 }
 
+// IsOLMKind reports whether the object is of one of OLM's own kinds.
+func IsOLMKind(object client.Object) bool {
+	return groupVersionKind(object).Group == v1alpha1.GroupName
+}
+
 // IsWatched reports whether journals record the object's kind.
 func IsWatched(object client.Object) bool {
 	kind := groupVersionKind(object).GroupKind()
