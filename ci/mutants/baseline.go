@@ -13,8 +13,8 @@ import (
 	"github.com/olmconform/olmconform/internal/spec/scenario"
 )
 
-// slack allows for the clean-up between a scenario's last step and the line that reports it.
-const slack = 2 * time.Second
+// slack allows for the laws and the clean-up, between a scenario's last step and the line that reports it.
+const slack = 5 * time.Second
 
 // runBaseline runs, with no mutant switched on, the scenarios that it has not yet seen. Only one
 // that passes here can kill, and only a mutant whose place was reached while it ran.
@@ -40,14 +40,14 @@ func (c *campaign) runBaseline(ctx context.Context) error {
 	atStart := reachedAtStart(visits, o)
 	err = c.state.change(func() {
 		for _, result := range o.results {
-			if result.Status == report.Skipped && (ctx.Err() != nil || o.fault != "") {
+			if result.Status != report.Failed && result.LawsJudged == nil && (ctx.Err() != nil || o.fault != "") {
 				continue
 			}
-			if result.Status != report.Passed {
-				fmt.Fprintf(os.Stderr, "%s %s with no mutant, so it can kill none\n", result.ID, result.Status)
+			if !isClean(result) {
+				fmt.Fprintf(os.Stderr, "%s does not pass with no mutant, so it can kill none\n", result.ID)
 			}
 			took := lengthOf(result)
-			seen := sighting{result.Status == report.Passed, took.Seconds(), reached(visits, o.ended[result.ID], took)}
+			seen := sighting{isClean(result), took.Seconds(), reached(visits, o.ended[result.ID], took)}
 			for number := range atStart {
 				seen.Reached[number] = max(seen.Reached[number], 1)
 			}

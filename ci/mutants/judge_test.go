@@ -66,19 +66,22 @@ func TestVerdicts(t *testing.T) {
 		return outcome{results: []report.Scenario{{ID: "a", Status: a}, {ID: "b", Status: b}}, fault: fault}
 	}
 	harnessFault, skipped := ran(report.Failed, report.Skipped, "exit status 3"), ran(report.Skipped, report.Skipped, "")
+	breach := outcome{results: []report.Scenario{{ID: "a", Status: report.Passed, Breaches: []report.Breach{{Law: "data-stays"}}}}}
 	for name, c := range map[string]struct {
 		runs        []outcome
 		interrupted bool
 		want        verdict
 	}{
-		"a failure kills":              {runs: []outcome{ran(report.Passed, report.Failed, "")}, want: killed},
-		"all pass":                     {runs: []outcome{ran(report.Passed, report.Passed, "")}, want: survived},
-		"one is left":                  {runs: []outcome{ran(report.Passed, report.Skipped, "")}, want: open},
-		"passes add up":                {runs: []outcome{ran(report.Passed, "", ""), ran("", report.Passed, "")}, want: survived},
-		"a harness fault is no kill":   {runs: []outcome{harnessFault}, want: open},
-		"nor is it tried for ever":     {runs: []outcome{harnessFault, harnessFault}, want: notJudged},
-		"nor are skips":                {runs: []outcome{skipped, skipped}, want: notJudged},
-		"an interruption is no hazard": {runs: []outcome{skipped, skipped}, interrupted: true, want: open},
+		"a failure kills":             {runs: []outcome{ran(report.Passed, report.Failed, "")}, want: killed},
+		"so does a broken law":        {runs: []outcome{breach}, want: killed},
+		"laws were not yet judged":    {runs: []outcome{ran(report.Passed, report.Passed, "")}, interrupted: true, want: open},
+		"all pass":                    {runs: []outcome{ran(report.Passed, report.Passed, "")}, want: survived},
+		"one is left":                 {runs: []outcome{ran(report.Passed, report.Skipped, "")}, want: open},
+		"passes add up":               {runs: []outcome{ran(report.Passed, "", ""), ran("", report.Passed, "")}, want: survived},
+		"a harness fault is no kill":  {runs: []outcome{harnessFault}, want: open},
+		"nor is it tried for ever":    {runs: []outcome{harnessFault, harnessFault}, want: notJudged},
+		"nor are skips":               {runs: []outcome{skipped, skipped}, want: notJudged},
+		"an interruption is no fault": {runs: []outcome{skipped, skipped}, interrupted: true, want: open},
 	} {
 		var tried trial
 		for _, o := range c.runs {

@@ -24,7 +24,7 @@ const (
 	stopGrace = 30 * time.Second
 )
 
-var progressLine = regexp.MustCompile(`^ *\d+/\d+ (\w+) +[\d.]+s  (.+)$`)
+var progressLine = regexp.MustCompile(`^ *\d+/\d+ (\w+) +[\d.]+s  (.+?)(; broke .+)?$`)
 
 // suite runs scenarios against the program that holds the mutants.
 type suite struct {
@@ -51,6 +51,7 @@ func (s suite) run(ctx context.Context, scenarios []scenario.Scenario, reportDir
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	command := exec.CommandContext(ctx, s.olmconform, "run", featuresDir, "--target", targetFile, "--report-dir", reportDir, "--allow-skips",
+		"--wait-for-rest", // A step that lands while the target is still busy would hide a dropped watch.
 		fmt.Sprint("--concurrency=", s.concurrency), fmt.Sprint("--time-scale=", s.timeScale), "--tags", strings.Join(ids, " or "))
 	command.Env = append(os.Environ(), "OLM_REFERENCE="+s.program, setting)
 	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, stopGrace
@@ -72,7 +73,7 @@ func (s suite) run(ctx context.Context, scenarios []scenario.Scenario, reportDir
 			continue
 		}
 		o.ended[match[2]] = time.Now()
-		if failFast && report.Status(match[1]) == report.Failed {
+		if failFast && (report.Status(match[1]) == report.Failed || match[3] != "") {
 			stop()
 		}
 	}
@@ -96,10 +97,13 @@ func (o outcome) recordIn(t trial, scenarios []scenario.Scenario, interrupted bo
 	var killer, how string
 	for _, result := range o.results {
 		switch {
-		case result.Status == report.Passed:
+		case isClean(result) && (!interrupted || result.LawsJudged != nil):
 			t.Passed = append(t.Passed, keys[result.ID])
-		case result.Status == report.Failed && killer == "":
+		case killer != "":
+		case result.Status == report.Failed:
 			killer, how = keys[result.ID], result.FailedStep
+		case result.Status == report.Passed && result.Breaches != nil:
+			killer, how = keys[result.ID], "the law "+result.Breaches[0].ID()
 		}
 	}
 	switch {
@@ -111,6 +115,10 @@ func (o outcome) recordIn(t trial, scenarios []scenario.Scenario, interrupted bo
 		t.Faults = append(t.Faults, "every scenario was skipped")
 	}
 	return t
+}
+
+func isClean(result report.Scenario) bool {
+	return result.Status == report.Passed && result.Breaches == nil
 }
 
 func keysByID(scenarios []scenario.Scenario) map[string]string {
