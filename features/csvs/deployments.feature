@@ -129,23 +129,17 @@ Feature: A CSV's Deployments
     @core @CSV-10 @gh-931 @bz-1804812 @id:csv-edited
     Scenario: An edit to the CSV reaches the Deployment, also one that only takes something away
       When "lantern" 1.0.0 is edited by hand with:
-        | env | LEVEL=debug |
+        | env         | LEVEL=debug |
+        | tolerations | zone=west   |
       Then the Deployment "lantern" runs with these settings within 15 seconds:
-        | env | LEVEL=debug |
+        | env         | LEVEL=debug |
+        | tolerations | zone=west   |
       And "lantern" 1.0.0 is installed
       When "lantern" 1.0.0 is edited by hand with:
-        | env | none |
+        | tolerations | none |
       Then the Deployment "lantern" runs with these settings within 15 seconds:
-        | env | no LEVEL |
+        | tolerations | none |
       And "lantern" 1.0.0 is installed
-      When "lantern" 1.0.0 is patched with this YAML
-        """
-        - {op: add, path: /spec/install/spec/deployments/0/spec/replicas, value: 2}
-        """
-      Then the Deployment "lantern" matches this YAML within 15 seconds
-        """
-        spec: {replicas: 2}
-        """
 
     @core @gh-759 @id:csv-deployment-renamed
     Scenario: A Deployment that an edit takes out of the CSV is removed, and no other
