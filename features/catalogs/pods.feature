@@ -24,13 +24,14 @@ Feature: A catalog's pod
       | an image    | a           |
       | a ConfigMap | a configmap |
 
-  @compat @bz-1952238 @bz-1961472 @id:catalog-pod-defaults
-  Scenario: A catalog's own image may write to its files, and its last log lines say why it exited
+  @compat @bz-1952238 @bz-1961472 @bz-2093288 @id:catalog-pod-defaults
+  Scenario: A catalog's own image may write to its files and be slow to start, and its last log lines say why it exited
     When the catalog is created with:
       | type | grpc |
     Then the catalog's pod runs with these settings:
       | security            | readOnlyRootFilesystem=false |
       | termination message | FallbackToLogsOnError        |
+    And the field "spec.containers[0].startupProbe" of the catalog's pod is set
 
   @compat @bz-1954869 @gh-2085 @id:catalog-pod-annotations
   Scenario: The pod has its catalog's annotations, and follows the priority class that one of them names

@@ -51,19 +51,35 @@ Feature: Installs limited to a ServiceAccount
     And "lantern" 1.0.0 does not exist
     And the ConfigMap "settings" has never been replaced
 
-  @bz-1982250 @gh-2262 @id:scoped-late-account
+  @bz-1982250 @id:scoped-late-account
   Scenario: A plan waits for an account that does not exist yet
     Given a catalog offering:
       | package | version |
       | lantern | 1.0.0   |
     When a subscription to "lantern" is created
     Then the install plan for "lantern" 1.0.0 has the condition Installed=False with reason InstallCheckFailed
-    And the field "status.conditions[?(@.type=='InstallPlanPending')].message" of the subscription to "lantern" is set
     And the install plan for "lantern" 1.0.0 is in phase Installing
     When the ServiceAccount "installer" is created with:
       | permissions | * *.* |
     Then the install plan for "lantern" 1.0.0 is in phase Complete
     And the install plan for "lantern" 1.0.0 has never been Failed
+
+  @gh-2262 @id:scoped-subscription-explains
+  Scenario: The subscription passes on why its plan waits
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 1.0.0 has the condition Installed=False with reason InstallCheckFailed
+    And the field "status.conditions[?(@.type=='InstallPlanPending')].message" of the subscription to "lantern" is set
+
+  @id:scoped-account-noticed
+  Scenario: An account is noticed however late it comes
+    Given the OperatorGroup has the condition OperatorGroupServiceAccount=True, and stays so
+    When the ServiceAccount "installer" is created with:
+      | permissions | none |
+    Then the field "status.serviceAccountRef.name" of the OperatorGroup is "installer"
+    And the OperatorGroup has no condition OperatorGroupServiceAccount=True
 
   @PLAN-14 @id:scoped-no-escalation
   Scenario: A plan grants nothing that the account could not

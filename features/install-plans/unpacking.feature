@@ -192,9 +192,9 @@ Feature: Bundles that come as images
       | package | version | replaces |
       | lantern | 1.0.0   |          |
       | lantern | 2.0.0   | 1.0.0    |
-    And a subscription to "lantern" is created with:
+    When a subscription to "lantern" is created with:
       | starting version | 1.0.0 |
-    And "lantern" 2.0.0 is installed
+    Then "lantern" 2.0.0 is installed
     And "lantern" 1.0.0 does not exist
     And there is 1 ConfigMap labelled "operatorframework.io/bundle-unpack-ref=*"
     And the unpack Job exists

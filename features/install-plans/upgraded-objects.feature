@@ -53,7 +53,7 @@ Feature: What an upgrade does to a bundle's objects
       | package | version | replaces | ships        |
       | lantern | 2.0.0   | 1.0.0    | Secret login |
     Then the install plan for "lantern" 2.0.0 explains why it cannot go on
-    And the Secret "login" has never been replaced
+    And the Secret "login" has never been replaced, and stays so
     And the Secret "login" has the keys "version" and "password"
 
   @beyond @ocpbugs-35210 @id:plan-account-before-token
