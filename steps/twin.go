@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -30,7 +31,7 @@ func (s *scene) installTwin(ctx context.Context) (*law.Twin, error) {
 	}
 	other := newScene(s.NewWorld())
 	s.Defer(func(ctx context.Context) error { return other.Close(ctx, other.Release) })
-	twin := &law.Twin{Token: other.Token, Journal: other.Journal}
+	twin := &law.Twin{Token: other.Token, Journal: other.Journal, Of: time.Now()}
 	view := s.View()
 	for _, group := range observe.All[*operatorsv1.OperatorGroup](view) {
 		subscriptions := s.settledSubscriptions(view, group)
@@ -64,7 +65,7 @@ func hasHistory(view observe.View, namespace string) bool {
 }
 
 // settledSubscriptions returns a Subscription for each operator of a plain group's namespace, provided that all of them
-// are healthy fixtures that can be installed a second time.
+// are healthy fixtures that can be installed a second time. With two Subscriptions, OLM's docs leave open whose config counts.
 func (s *scene) settledSubscriptions(view observe.View, group *operatorsv1.OperatorGroup) []*subscription {
 	groups := slices.DeleteFunc(observe.All[*operatorsv1.OperatorGroup](view), elsewhere[*operatorsv1.OperatorGroup](group))
 	if len(groups) != 1 || len(group.Spec.TargetNamespaces) == 0 || group.Spec.ServiceAccountName != "" {
@@ -77,12 +78,12 @@ func (s *scene) settledSubscriptions(view observe.View, group *operatorsv1.Opera
 			continue
 		}
 		traits := s.traits[c.Name]
-		i := slices.IndexFunc(subscriptions, func(sub *subscription) bool { return sub.Status.InstalledCSV == c.Name })
+		own := slices.DeleteFunc(slices.Clone(subscriptions), func(sub *subscription) bool { return sub.Status.InstalledCSV != c.Name })
 		needsMore := traits["api service"] != "" || traits["readiness gate"] != "" || strings.Contains(traits["webhooks"], "conversion")
-		if c.Status.Phase != v1alpha1.CSVPhaseSucceeded || traits == nil || i < 0 || needsMore {
+		if c.Status.Phase != v1alpha1.CSVPhaseSucceeded || traits == nil || len(own) != 1 || needsMore {
 			return nil
 		}
-		settled = append(settled, subscriptions[i])
+		settled = append(settled, own[0])
 	}
 	return settled
 }

@@ -12,6 +12,8 @@ type Breach struct {
 	Law    string `json:"law"`
 	Clause string `json:"clause"`
 	Detail string `json:"detail"`
+	// Since is the first rest from which on it was there, in seconds since the scenario began. Some breaches have none.
+	Since float64 `json:"since,omitempty"`
 	// Known is the reason and the evidence, if the target lists it as a known failure.
 	Known string `json:"known,omitempty"`
 }

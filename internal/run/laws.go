@@ -51,7 +51,9 @@ func judgeLaws(ctx context.Context, w *world.World, record *record, thorough boo
 	}
 	for _, breach := range slices.SortedStableFunc(slices.Values(append(breaches, w.Breaches...)), law.Compare) {
 		if !record.scenario.Has(law.BreaksPrefix + breach.Law) {
-			record.result.Breaches = addBreach(record.result.Breaches, report.Breach{Law: breach.Law, Clause: breach.Clause, Detail: breach.Detail})
+			since := seconds(max(0, breach.Since.Sub(w.Started)))
+			reported := report.Breach{Law: breach.Law, Clause: breach.Clause, Detail: breach.Detail, Since: since}
+			record.result.Breaches = addBreach(record.result.Breaches, reported)
 		}
 	}
 }

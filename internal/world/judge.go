@@ -62,13 +62,13 @@ func (w *World) Judge(ctx context.Context, trial Trial) ([]law.Breach, error) {
 						w.Judged = append(w.Judged, one.ID)
 					}
 				}
-				return w.unlessOutage(ctx, append(law.JudgePast(record, trial.Laws), amiss...))
+				return w.confirmed(ctx, append(law.JudgePast(record, trial.Laws), amiss...))
 			}
 			record = w.record()
 		}
 		overdue := time.Now().After(deadline)
 		if restless := law.JudgeUnrest(record, trial.Laws, law.Wait{From: began, To: time.Now(), Over: overdue}); overdue || restless != nil {
-			return w.unlessOutage(ctx, append(law.JudgePast(record, trial.Laws), restless...))
+			return w.confirmed(ctx, append(law.JudgePast(record, trial.Laws), restless...))
 		}
 		if !pauseFor(ctx, echoPause) {
 			return nil, context.Cause(ctx)
@@ -76,12 +76,14 @@ func (w *World) Judge(ctx context.Context, trial Trial) ([]law.Breach, error) {
 	}
 }
 
-func (w *World) unlessOutage(ctx context.Context, breaches []law.Breach) ([]law.Breach, error) {
+// confirmed dates the breaches, unless an outage of the cluster may be to blame for them.
+func (w *World) confirmed(ctx context.Context, breaches []law.Breach) ([]law.Breach, error) {
 	if len(breaches) > 0 {
 		if err := w.Pulse.SteadySince(ctx, w.Started); err != nil {
 			return nil, err
 		}
 	}
+	law.Date(w.record(), breaches)
 	return breaches, nil
 }
 

@@ -35,7 +35,7 @@ func (w *World) restBy(ctx context.Context, deadline time.Time, atLeast time.Dur
 			}
 			continue
 		}
-		w.rests = append(w.rests, time.Now())
+		w.rests = append(w.rests, law.Rest{At: time.Now(), Offered: w.record().Offered})
 		return true, nil
 	}
 	return false, nil

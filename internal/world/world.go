@@ -124,7 +124,7 @@ type World struct {
 
 	cause        time.Time
 	namespaces   map[string]bool
-	rests        []time.Time
+	rests        []law.Rest
 	faults       []func() error
 	cleanups     []func(context.Context) error
 	closeJournal func()

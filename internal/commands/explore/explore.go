@@ -44,9 +44,7 @@ func (e *Explorer) conduct(ctx context.Context, bed *testbed.Bed, options run.Op
 	e.summary = report.Exploration{Seed: e.Seed, Actions: e.Actions, Walks: len(walks)}
 	var writeErr error
 	err = run.Drive(ctx, bed, options, func(runJob func(run.Job) report.Scenario) {
-		t := &track{
-			runJob: runJob, places: make(chan struct{}, options.Concurrency), trials: make(chan struct{}, trialsPerPlace*options.Concurrency),
-		}
+		t := &track{runJob: runJob, places: make(chan struct{}, options.Concurrency)}
 		walked := t.runWalks(walks)
 		for _, one := range walked {
 			results = append(results, one.result)
@@ -71,31 +69,34 @@ func (e *Explorer) conduct(ctx context.Context, bed *testbed.Bed, options run.Op
 	return results, err
 }
 
-// trialsPerPlace lets more trials run at once than walks, since one that shows a breach mostly waits out a lull.
-const trialsPerPlace = 2
-
 // track runs scenarios side by side, and exclusive ones alone.
 type track struct {
-	runJob         func(run.Job) report.Scenario
-	alone          sync.RWMutex
-	places, trials chan struct{}
+	runJob func(run.Job) report.Scenario
+	alone  sync.RWMutex
+	places chan struct{}
 }
 
 func (t *track) run(job run.Job) report.Scenario {
-	job.ReleasesFully = true // CRDs would pile up, and slow the API server.
-	if job.Scenario.Has(scenario.Exclusive) {
+	defer t.enter(job.Scenario)()
+	return t.runNow(job)
+}
+
+// enter waits for the scenario's turn.
+func (t *track) enter(s scenario.Scenario) (leave func()) {
+	if s.Has(scenario.Exclusive) {
 		t.alone.Lock()
-		defer t.alone.Unlock()
-		return t.runJob(job)
+		return t.alone.Unlock
 	}
-	places := t.places
-	if job.Unreported {
-		places = t.trials
-	}
-	places <- struct{}{}
-	defer func() { <-places }()
+	t.places <- struct{}{}
 	t.alone.RLock()
-	defer t.alone.RUnlock()
+	return func() {
+		t.alone.RUnlock()
+		<-t.places
+	}
+}
+
+func (t *track) runNow(job run.Job) report.Scenario {
+	job.ReleasesFully = true // CRDs would pile up, and slow the API server.
 	return t.runJob(job)
 }
 
@@ -124,6 +125,7 @@ func (t *track) runWalks(walks []walk) []walked {
 		all[i] = walked{walk: walks[i], result: t.run(run.Job{Scenario: s, Thorough: true})}
 		for j, m := range walks[i] {
 			if step := all[i].result.Steps[stepOf[j]]; step.Status == report.Passed && step.PassedOver == "" {
+				m.at = step.At
 				all[i].made = append(all[i].made, m)
 			}
 		}

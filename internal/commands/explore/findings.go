@@ -22,8 +22,8 @@ const (
 	witnessesTried = 3
 	// replays is how many runs of a finding's file must all fail.
 	replays = 2
-	// shrinkTime limits the shrinking of all findings together, and then of each that must run alone.
-	shrinkTime = 6 * time.Minute
+	// shrinkTime limits the shrinking of all findings together.
+	shrinkTime = 5 * time.Minute
 	// unreplayed is the subfolder for findings that do not replay.
 	unreplayed = "unreplayed"
 )
@@ -31,7 +31,9 @@ const (
 // finding is a clause of a law that walks have broken.
 type finding struct {
 	breach    report.Breach
-	witnesses []walked
+	witnesses []walk
+	// alone is set if some walk broke it without breaking a graver clause.
+	alone bool
 	// walk is the smallest that is known to show it, and result that of its last run.
 	walk    walk
 	result  report.Scenario
@@ -50,7 +52,7 @@ func breaks(result report.Scenario, breach report.Breach) bool {
 func gather(walks []walked) []*finding {
 	var findings []*finding
 	for _, w := range walks {
-		for _, breach := range w.result.Breaches {
+		for rank, breach := range w.result.Breaches {
 			if breach.Known != "" {
 				continue
 			}
@@ -58,17 +60,19 @@ func gather(walks []walked) []*finding {
 			if i < 0 {
 				i, findings = len(findings), append(findings, &finding{breach: breach})
 			}
-			findings[i].witnesses = append(findings[i].witnesses, w)
+			// What came after the breach is not its cause.
+			cause := w.made.keep(func(m move) bool { return breach.Since == 0 || m.at < breach.Since })
+			findings[i].witnesses, findings[i].alone = append(findings[i].witnesses, cause), findings[i].alone || rank == 0
 		}
 	}
-	cost := func(w walked) int {
-		if w.made.exclusive() {
-			return len(w.made) + 2*walkLength
+	cost := func(w walk) int {
+		if w.exclusive() {
+			return len(w) + 2*walkLength
 		}
-		return len(w.made)
+		return len(w)
 	}
 	for _, f := range findings {
-		slices.SortStableFunc(f.witnesses, func(a, b walked) int { return cmp.Compare(cost(a), cost(b)) })
+		slices.SortStableFunc(f.witnesses, func(a, b walk) int { return cmp.Compare(cost(a), cost(b)) })
 	}
 	slices.SortFunc(findings, func(a, b *finding) int {
 		return law.Compare(law.Breach{Law: a.breach.Law, Clause: a.breach.Clause}, law.Breach{Law: b.breach.Law, Clause: b.breach.Clause})
@@ -76,28 +80,34 @@ func gather(walks []walked) []*finding {
 	return findings
 }
 
-// investigate shrinks the findings side by side, and then one at a time those that need the target to themselves.
+// investigate shrinks first the findings that some walk shows alone. The others may then turn out to be their symptoms.
 func (e *Explorer) investigate(t *track, walks []walked) []*finding {
 	findings := gather(walks)
 	if len(findings) > 0 {
-		fmt.Fprintf(e.Progress, "Shrinking %s\n", plain.Count(len(findings), "finding"))
-	}
-	each(len(findings), func(i int) { t.reproduce(findings[i]) })
-	finish := func(f *finding, deadline time.Time) {
-		t.reduce(f, f.name(e.Seed), deadline)
-		fmt.Fprintf(e.Progress, "%s: %s\n", f.breach.ID(), plain.Count(len(f.walk), "step"))
+		fmt.Fprintf(e.Progress, "Shrinking the walks that broke %s
+", plain.Count(len(findings), "clause"))
 	}
 	deadline := time.Now().Add(shrinkTime)
-	alone := slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool { return !f.walk.exclusive() })
-	each(len(findings), func(i int) {
-		if !slices.Contains(alone, findings[i]) {
-			finish(findings[i], deadline)
-		}
+	first := where(findings, func(f *finding) bool { return f.alone })
+	e.shrinkAll(t, first, deadline)
+	findings = where(findings, func(f *finding) bool {
+		return f.alone || !slices.ContainsFunc(first, func(other *finding) bool { return other.replays && breaks(other.result, f.breach) })
 	})
-	for _, f := range alone {
-		finish(f, time.Now().Add(shrinkTime))
-	}
+	e.shrinkAll(t, where(findings, func(f *finding) bool { return !f.alone }), deadline)
 	return findings
+}
+
+func where(findings []*finding, wanted func(*finding) bool) []*finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f *finding) bool { return !wanted(f) })
+}
+
+// shrinkAll leaves for last the findings that need the target to themselves, and would hold up the others.
+func (e *Explorer) shrinkAll(t *track, findings []*finding, deadline time.Time) {
+	each(len(findings), func(i int) { t.reproduce(findings[i]) })
+	beside := where(findings, func(f *finding) bool { return !f.walk.exclusive() })
+	for _, group := range [][]*finding{beside, where(findings, func(f *finding) bool { return f.walk.exclusive() })} {
+		each(len(group), func(i int) { t.reduce(group[i], group[i].name(e.Seed), deadline) })
+	}
 }
 
 // oracle runs each walk with the finding's sentence at its end. After the deadline it runs none.
@@ -111,17 +121,13 @@ func (t *track) oracle(f *finding, deadline time.Time) oracle {
 					s.Tags = append(s.Tags, law.BreaksPrefix+other.ID) // Waiting for those would only cost time.
 				}
 			}
-			if len(walks[i]) > 0 && time.Now().Before(deadline) && steps.Lint([]scenario.Scenario{s}) == nil {
-				shown[i] = breaks(t.run(run.Job{Scenario: s, Unreported: true}), f.breach)
+			if len(walks[i]) == 0 || steps.Lint([]scenario.Scenario{s}) != nil {
+				return
 			}
+			defer t.enter(s)()
+			shown[i] = time.Now().Before(deadline) && breaks(t.runNow(run.Job{Scenario: s, Unreported: true}), f.breach)
 		}
-		if slices.ContainsFunc(walks, walk.exclusive) {
-			for i := range walks {
-				try(i)
-			}
-		} else {
-			each(len(walks), try)
-		}
+		each(len(walks), try)
 		return shown
 	}
 }
@@ -129,14 +135,14 @@ func (t *track) oracle(f *finding, deadline time.Time) oracle {
 // reproduce looks for a walk that shows the finding again. It prefers one that can run beside others, and that waits
 // after each move, since that depends least on timing.
 func (t *track) reproduce(f *finding) {
-	f.walk = f.witnesses[0].made
+	f.walk = f.witnesses[0]
 	shows := t.oracle(f, time.Now().Add(shrinkTime))
 	for _, witness := range f.witnesses[:min(witnessesTried, len(f.witnesses))] {
-		calm := witness.made.keep(func(m move) bool { return !m.exclusive })
+		calm := witness.keep(func(m move) bool { return !m.exclusive })
 		for i := range calm {
 			calm[i].rests = true
 		}
-		for _, candidate := range []walk{calm, witness.made} {
+		for _, candidate := range []walk{calm, witness} {
 			if f.replays = shows([]walk{candidate})[0]; f.replays {
 				f.walk = candidate
 				return

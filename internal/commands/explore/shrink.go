@@ -12,13 +12,27 @@ type oracle func([]walk) []bool
 // edit makes a walk smaller. Edits can be applied in any order.
 type edit func(walk) walk
 
-// shrink drops whole subjects, then runs of moves, then single ones, and then simplifies tables. Each run of a walk takes
-// seconds, mostly in waiting, so all the edits of a round are tried at once.
+// shrink drops whole subjects, then runs of moves, then single ones, and then simplifies tables. A run of a walk mostly
+// waits, so the edits of a round are tried at once. Most of a table is beside the point, so its edits go in threes first.
 func shrink(w walk, shows oracle) walk {
-	for _, edits := range []func(walk) []edit{dropSubjects, dropRuns(4), dropRuns(1), simplifyTables, dropRuns(1)} {
+	for _, edits := range []func(walk) []edit{dropSubjects, dropRuns(3), dropRuns(1)} {
 		w = applyHarmless(w, edits(w), shows)
 	}
-	return w
+	var groups []edit
+	for group := range slices.Chunk(simplifyTables(w), 3) {
+		groups = append(groups, together(group))
+	}
+	w = applyHarmless(w, groups, shows)
+	return applyHarmless(w, append(simplifyTables(w), dropRuns(1)(w)...), shows)
+}
+
+func together(edits []edit) edit {
+	return func(w walk) walk {
+		for _, e := range edits {
+			w = e(w)
+		}
+		return w
+	}
 }
 
 // applyHarmless applies as many of the edits as keep the finding.
@@ -41,11 +55,7 @@ func applyHarmless(w walk, edits []edit, shows oracle) walk {
 
 // applyTogether halves the edits until they keep the finding, since two that are harmless alone need not be so together.
 func applyTogether(w walk, edits []edit, shows oracle) walk {
-	edited := w
-	for _, e := range edits {
-		edited = e(edited)
-	}
-	switch {
+	switch edited := together(edits)(w); {
 	case len(edits) == 0 || shows([]walk{edited})[0]:
 		return edited
 	case len(edits) == 1:
@@ -82,7 +92,7 @@ func dropSubjects(w walk) []edit {
 func dropRuns(length int) func(walk) []edit {
 	return func(w walk) []edit {
 		var edits []edit
-		if actions := w.keep(func(m move) bool { return m.action != "" }); length == 1 || len(actions) > 2*length {
+		if actions := w.keep(func(m move) bool { return m.action != "" }); length == 1 || len(actions) > 2*length+1 {
 			for run := range slices.Chunk(actions, length) {
 				edits = append(edits, dropMoves(run))
 			}

@@ -21,6 +21,8 @@ type move struct {
 	// rests has the next move wait for the target.
 	rests     bool
 	exclusive bool
+	// at is when it was made, in seconds since the walk began.
+	at float64
 }
 
 // walk is a set-up and the moves that follow it.
@@ -43,7 +45,7 @@ func (w walk) scenario(id, name string) (s scenario.Scenario, stepOf []int) {
 	}
 	for i, m := range w {
 		stepOf, s.Steps = append(stepOf, len(s.Steps)), append(s.Steps, m.Step)
-		if m.rests && i < len(w)-1 {
+		if m.rests && m.action != "" && i < len(w)-1 {
 			s.Steps = append(s.Steps, scenario.Step{Stage: scenario.Action, Text: restStep})
 		}
 	}

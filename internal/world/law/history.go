@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,8 @@ import (
 type Twin struct {
 	Token   string
 	Journal *observe.Journal
+	// Of is the moment whose operators it has.
+	Of time.Time
 	// Namespaces are named as in the scenario that it is the twin of.
 	Namespaces []string
 }
@@ -32,6 +35,11 @@ var historyIsMoot = Law{
 		journal, _ := f.Twin.Journal.View()
 		twin := study(Record{Token: f.Twin.Token, Journal: journal})
 		for _, namespace := range f.Twin.Namespaces {
+			if slices.ContainsFunc(f.operatorLives(), func(l *life) bool {
+				return l.first().GetNamespace() == namespace && l.born().After(f.Twin.Of)
+			}) {
+				continue // The target was not done after all.
+			}
 			here, fresh := f.footprint(namespace), twin.footprint(strings.ReplaceAll(namespace, f.Token, twin.Token))
 			all := maps.Clone(here)
 			maps.Copy(all, fresh)

@@ -20,13 +20,18 @@ type Record struct {
 	Token   string
 	Journal observe.View
 	// Writes are the scenario's own. All else was done by the target, or by Kubernetes.
-	Writes []observe.Write
-	// Rests are the moments at which the target was seen to be at rest.
-	Rests   []time.Time
+	Writes  []observe.Write
+	Rests   []Rest
 	Offered Offered
 	// Lost has the creations of custom objects that are no longer there.
 	Lost []observe.Write
 	Twin *Twin
+}
+
+// Rest is a moment at which the target was seen to be at rest, with what was offered then.
+type Rest struct {
+	At      time.Time
+	Offered Offered
 }
 
 // Offered is what a scenario has published. It leaves out bundles from disk.
@@ -65,6 +70,8 @@ type Breach struct {
 	Law, Clause string
 	// Detail says what happened, in the scenario's own names.
 	Detail string
+	// Since is the earliest rest from which on it was there at each. It is zero if only the end shows it.
+	Since time.Time
 }
 
 // ID names the law and the clause.
@@ -102,6 +109,27 @@ func JudgePast(record Record, laws []Law) []Breach {
 // JudgeRest returns what is amiss at the end of the record, which must be a moment of rest.
 func JudgeRest(record Record, laws []Law) []Breach {
 	return judge(record, laws, func(law Law) func(*facts) { return law.atRest })
+}
+
+// Date sets Since in each breach.
+func Date(record Record, breaches []Breach) {
+	open := map[string]*Breach{}
+	for i := range breaches {
+		open[breaches[i].ID()] = &breaches[i]
+	}
+	for n := len(record.Rests); n > 0 && len(open) > 0; n-- {
+		rest := record.Rests[n-1]
+		then := Record{Token: record.Token, Journal: record.Journal.Until(rest.At), Rests: record.Rests[:n], Offered: rest.Offered}
+		then.Writes = slices.DeleteFunc(slices.Clone(record.Writes), func(write observe.Write) bool { return write.At.After(rest.At) })
+		seen := slices.Concat(JudgePast(then, All), JudgeRest(then, All))
+		for id, breach := range open {
+			if slices.ContainsFunc(seen, func(other Breach) bool { return other.ID() == id }) {
+				breach.Since = rest.At
+			} else {
+				delete(open, id)
+			}
+		}
+	}
 }
 
 // judge keeps the first breach of each clause.

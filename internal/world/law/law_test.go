@@ -157,7 +157,7 @@ func (s *story) withTwin(change func(*story)) {
 	for _, revision := range fresh.Journal {
 		journal.Record(revision.Object, revision.Deleted)
 	}
-	s.Twin = &Twin{Token: "other", Journal: journal, Namespaces: []string{"home"}}
+	s.Twin = &Twin{Token: "other", Journal: journal, Of: s.now, Namespaces: []string{"home"}}
 }
 
 func usersConfigMap() *corev1.ConfigMap {
@@ -334,6 +334,23 @@ func TestEachClauseHasAStoryAndIsInTheManual(t *testing.T) {
 			assert.Contains(t, string(manual), "(`"+clause+"`)")
 		}
 	}
+}
+
+func TestABreachIsDatedFromTheRestThatFirstShowedIt(t *testing.T) {
+	s := newStory()
+	rest := func() time.Time {
+		s.Rests = append(s.Rests, Rest{At: s.now, Offered: s.Offered})
+		return s.now
+	}
+	rest()
+	s.grant("south")
+	began := rest()
+	s.user(usersConfigMap())
+	rest()
+	breaches := JudgeRest(s.Record, All)
+	Date(s.Record, breaches)
+	require.Len(t, breaches, 1)
+	assert.Equal(t, began, breaches[0].Since)
 }
 
 func TestAMisspeltLawIsRefused(t *testing.T) {

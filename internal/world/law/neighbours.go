@@ -45,8 +45,8 @@ func lastHealthySpell(l *life) (began, ended time.Time, ok bool) {
 func (f *facts) onlyOthersActed(c *csv, healthy, fell time.Time) bool {
 	settled := f.lifeOf(c).born()
 	for _, rest := range f.Rests {
-		if rest.After(healthy) && rest.Before(fell) {
-			settled = rest
+		if rest.At.After(healthy) && rest.At.Before(fell) {
+			settled = rest.At
 		}
 	}
 	othersActed := false
