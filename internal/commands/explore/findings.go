@@ -84,8 +84,7 @@ func gather(walks []walked) []*finding {
 func (e *Explorer) investigate(t *track, walks []walked) []*finding {
 	findings := gather(walks)
 	if len(findings) > 0 {
-		fmt.Fprintf(e.Progress, "Shrinking the walks that broke %s
-", plain.Count(len(findings), "clause"))
+		fmt.Fprintf(e.Progress, "Shrinking the walks that broke %s\n", plain.Count(len(findings), "clause"))
 	}
 	deadline := time.Now().Add(shrinkTime)
 	first := where(findings, func(f *finding) bool { return f.alone })
