@@ -4,5 +4,5 @@ rules:
     action: drop
 victims:
   - scenario: removal-leaves-data
-    step: there are 0 ClusterRoles
+    step: the ServiceAccount "lantern" may not list "nodes" everywhere
 control: config-as-reported
