@@ -33,7 +33,7 @@ Feature: A catalog's pod
       | termination message | FallbackToLogsOnError        |
     And the field "spec.containers[0].startupProbe" of the catalog's pod is set
 
-  @compat @bz-1954869 @gh-2085 @id:catalog-pod-annotations
+  @compat @bz-1954869 @id:catalog-pod-annotations
   Scenario: The pod has its catalog's annotations, and follows the priority class that one of them names
     When the catalog is created with:
       | annotations | team=blue |
