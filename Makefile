@@ -29,6 +29,10 @@ conformance: build ## Run the suite against the reference on the sandbox; ARGS g
 selfcheck: build ## Prove that the scenarios can fail
 	bin/olmconform selfcheck $(ARGS)
 
+.PHONY: explore
+explore: build ## Search for ways to make the reference break a law; ARGS go to "olmconform explore"
+	bin/olmconform explore --out report/explore $(ARGS)
+
 # "go test" would vet all of Kubernetes a second time; lint does that once.
 .PHONY: test
 test: build ## Run the Go tests
