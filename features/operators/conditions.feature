@@ -4,19 +4,19 @@ Feature: Operator conditions
 
   Background:
     Given a catalog offering:
-      | package | version | containers | permissions    |
-      | lantern | 1.0.0   | 2          | get configmaps |
+      | package | version | deployments | containers | permissions    |
+      | lantern | 1.0.0   | one, two    | 2          | get configmaps |
     And "lantern" 1.0.0 has been installed
 
   @OPR-06 @id:condition-made
   Scenario: An installed CSV owns an OperatorCondition for its Deployments and accounts
     Then the OperatorCondition "lantern.v1.0.0" is owned by "lantern" 1.0.0
-    And the field "spec.deployments[*]" of the OperatorCondition "lantern.v1.0.0" is "lantern"
+    And the field "spec.deployments[*]" of the OperatorCondition "lantern.v1.0.0" is "one two"
     And the field "spec.serviceAccounts[*]" of the OperatorCondition "lantern.v1.0.0" is "lantern"
 
   @OPR-07 @bz-1905850 @bz-1913132 @id:condition-reachable
   Scenario: The operator knows its OperatorCondition's name from the start, and may write that one only
-    Then the Deployment "lantern" has always run with these settings:
+    Then the Deployment "*" has always run with these settings:
       | env | OPERATOR_CONDITION_NAME=lantern.v1.0.0 |
     And the ServiceAccount "lantern" may get, update and patch "operatorconditions.operators.coreos.com" named after "lantern" 1.0.0
     And the ServiceAccount "lantern" may not update "operatorconditions.operators.coreos.com"
@@ -34,17 +34,16 @@ Feature: Operator conditions
     Given "lantern" 1.0.0 reports Upgradeable=False
     And OLM confirms that "lantern" 1.0.0 is Upgradeable=False
     When the catalog adds:
-      | package | version | replaces | deployments     | permissions    |
-      | lantern | 1.1.0   | 1.0.0    | lantern, second | get configmaps |
+      | package | version | replaces | deployments | permissions    |
+      | lantern | 1.1.0   | 1.0.0    | one, two    | get configmaps |
     Then "lantern" 1.1.0 is in phase Pending with reason OperatorConditionNotUpgradeable, and stays so
-    And the Deployment "lantern" runs with these settings:
+    And the Deployment "*" runs with these settings:
       | env | VERSION=1.0.0 |
     When "lantern" 1.0.0 reports Upgradeable=True
     Then "lantern" 1.1.0 is installed
-    And the Deployment "lantern" runs with these settings:
+    And the Deployment "*" runs with these settings:
       | env | OPERATOR_CONDITION_NAME=lantern.v1.1.0 |
-    And the Deployment "second" runs with these settings:
-      | env | OPERATOR_CONDITION_NAME=lantern.v1.1.0 |
+    And the Deployment "two" has never been replaced
 
   @OPR-09 @id:condition-of-another-type
   Scenario: No other false condition holds an upgrade back
