@@ -35,7 +35,7 @@ var areas = []struct{ prefixes, areas string }{
 	{"controllers/subscription/ subscribed/", "subscriptions resolution install-plans"},
 	{"resolver/ kubeversion/", "resolution subscriptions"},
 	{"controllers/installplan/ plansteps/ crdupgrade/ unpack/", "install-plans subscriptions"},
-	{"controllers/grantrecord/ grant/", "csvs install-plans hand-over"},
+	{"controllers/grantrecord/ grant/", "csvs install-plans hand-over faults"},
 	{"adoption/", "hand-over csvs"},
 	{"controllers/csv/server controllers/csv/conversion serving/ certs/", "webhooks hand-over"},
 	{"controllers/csv/", "csvs operator-groups config operators webhooks"},
