@@ -120,7 +120,8 @@ func (s *scene) installLike(ctx context.Context, original *scene, group *operato
 		if err := s.Create(ctx, fresh); err != nil {
 			return err
 		}
-		installed = append(installed, each(s, refer("%q %s", bundles[i]["package"], bundles[i]["version"]).in(alias), "to be installed", succeeded))
+		operator := refer("%q %s", bundles[i]["package"], bundles[i]["version"]).in(alias)
+		installed = append(installed, each(s, operator, "to be installed", succeeded))
 	}
 	return s.Await(ctx, all(installed...))
 }

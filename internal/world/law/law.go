@@ -63,7 +63,9 @@ const (
 )
 
 // All lists the laws, the gravest first.
-var All = []Law{dataStays, noWayBack, rightsHaveASource, neighboursAreSafe, statusIsTrue, noSilentStall, nothingIsLeft, goesQuiet, historyIsMoot}
+var All = []Law{
+	dataStays, noWayBack, rightsHaveASource, neighboursAreSafe, statusIsTrue, noSilentStall, nothingIsLeft, goesQuiet, historyIsMoot,
+}
 
 // Breach is one way in which a record breaks a law.
 type Breach struct {

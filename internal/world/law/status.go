@@ -97,7 +97,8 @@ func (f *facts) judgeComponents(operator *operatorsv1.Operator) {
 	for _, ref := range operator.Status.Components.Refs {
 		known, exists := false, false
 		for _, l := range f.lives {
-			if o := l.latest(); ref.ObjectReference != nil && o.GetName() == ref.Name && o.GetNamespace() == ref.Namespace && observe.Kind(o) == ref.Kind {
+			o := l.latest()
+			if ref.ObjectReference != nil && o.GetName() == ref.Name && o.GetNamespace() == ref.Namespace && observe.Kind(o) == ref.Kind {
 				known, exists = true, exists || !l.gone()
 			}
 		}
