@@ -36,7 +36,8 @@ func (s *Stage) missingPrerequisite(view observe.View) error {
 			case !s.isOpenShift && (name == serviceCAConfigMap || name == userCriticalClass || isLeftToOpenShift(view, name)):
 				return NotCheckable("a pod of %s needs the %s %q, which OpenShift supplies; try --platform openshift", b.Name, kind, name)
 			case match[2] != "has no key" && !slices.ContainsFunc(b.Objects, isIt):
-				const unmade = "a pod of %s needs the %s %q, which the bundle does not hold; if its users or its own code make that, give it with --apply"
+				const unmade = "a pod of %s needs the %s %q, which the bundle does not hold; " +
+					"if its users or its own code make that, give it with --apply"
 				return NotCheckable(unmade, b.Name, kind, name)
 			}
 		}
