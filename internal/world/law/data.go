@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -43,12 +44,16 @@ var dataStays = Law{
 
 func isCRDKind(write observe.Write) bool { return write.Kind.Kind == "CustomResourceDefinition" }
 
-// isUsers leaves out what a scenario makes in OLM's name, and the CSVs and plans that OLM replaces in due course.
+// isUsers leaves out what a scenario makes in OLM's name, the CSVs and plans that OLM replaces in due course, and
+// what Kubernetes itself may delete.
 func isUsers(l *life) bool {
-	object := l.first()
-	switch object.(type) {
-	case *csv, *installPlan:
+	switch object := l.first().(type) {
+	case *csv, *installPlan, *corev1.Pod, *batchv1.Job:
 		return false
+	case *corev1.Secret:
+		if object.Type == corev1.SecretTypeServiceAccountToken {
+			return false
+		}
 	}
 	handedOver := slices.ContainsFunc(l.revisions, func(r observe.Revision) bool {
 		marked := len(r.Object.GetOwnerReferences()) > 0 || r.Object.GetLabels()[ownerLabel] != ""

@@ -177,6 +177,11 @@ var stories = map[string]func(*story){
 		s.user(mine)
 		s.write(observe.Deleted, mine)
 	},
+	"fine: Kubernetes deletes a token": func(s *story) {
+		token := &corev1.Secret{ObjectMeta: named("home", "token"), Type: corev1.SecretTypeServiceAccountToken}
+		s.user(token)
+		s.targetDeletes(token)
+	},
 	"data-stays/object-overwritten": func(s *story) {
 		role := &rbacv1.Role{ObjectMeta: named("home", "mine")}
 		s.user(role)
