@@ -120,17 +120,19 @@ func (l *writeLog) unseen(groupKind schema.GroupKind, key client.ObjectKey) (*ca
 		return nil, nil
 	}
 	maps.DeleteFunc(kind.unseen, kind.shows)
-	unseen := maps.Clone(kind.unseen)
-	maps.DeleteFunc(unseen, func(written client.ObjectKey, _ write) bool {
-		return key.Namespace != "" && key.Namespace != written.Namespace || key.Name != "" && key.Name != written.Name
-	})
-	// A search of the whole cluster may find what has just gone. Otherwise one deletion that did not take would stop every namespace.
-	if key == (client.ObjectKey{}) {
-		for written, w := range unseen {
+	var unseen map[client.ObjectKey]write // Nearly every read has nothing to wait for.
+	for written, w := range kind.unseen {
+		// A search of the whole cluster may find what has just gone. Otherwise one deletion that did not take would stop every namespace.
+		if key == (client.ObjectKey{}) {
 			w.deleted = ""
+		}
+		matches := (key.Namespace == "" || key.Namespace == written.Namespace) && (key.Name == "" || key.Name == written.Name)
+		if matches && !kind.shows(written, w) {
+			if unseen == nil {
+				unseen = map[client.ObjectKey]write{}
+			}
 			unseen[written] = w
 		}
-		maps.DeleteFunc(unseen, kind.shows)
 	}
 	return kind, unseen
 }
