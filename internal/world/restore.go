@@ -36,9 +36,9 @@ func (w *World) RestoreFromBackup(ctx context.Context) error {
 	}
 	for _, object := range slices.Concat(namespaces, contents) {
 		restored := asRestored(object)
-		// Kubernetes puts an account and a ConfigMap of its own into each namespace. The journal is not told of the
-		// write, since what is restored stays whose it was.
-		if err := w.Run.Client.Create(ctx, restored); client.IgnoreAlreadyExists(err) != nil {
+		// Kubernetes puts an account and a ConfigMap of its own into each namespace.
+		create := func() error { return w.Run.Client.Create(ctx, restored) }
+		if err := w.Record(observe.Restored, restored, create); client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("restoring %s: %w", observe.Name(object), err)
 		} else if err == nil {
 			if err := w.catchUp(ctx, restored); err != nil {

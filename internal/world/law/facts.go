@@ -34,8 +34,8 @@ type facts struct {
 // life is the history of one object.
 type life struct {
 	revisions []observe.Revision
-	// made, changed and removed say what the scenario itself did to it.
-	made, changed, removed bool
+	// made, changed, removed and restored say what the scenario itself did to it.
+	made, changed, removed, restored bool
 	// written has the resource versions that came from the scenario.
 	written []string
 }
@@ -65,6 +65,7 @@ func study(record Record) *facts {
 			}
 		} else if l := f.byUID[write.UID]; l != nil {
 			l.made, l.changed = l.made || write.Verb == observe.Created, l.changed || write.Verb == observe.Changed
+			l.restored = l.restored || write.Verb == observe.Restored
 			l.written = append(l.written, write.ResourceVersion)
 		}
 	}

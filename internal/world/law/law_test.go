@@ -284,6 +284,10 @@ var stories = map[string]func(*story){
 		s.target(&corev1.ConfigMap{ObjectMeta: named("home", "shipped")})
 		s.uninstall()
 	},
+	"fine: a backup has dropped its owner": func(s *story) {
+		s.write(observe.Restored, &corev1.ConfigMap{ObjectMeta: named("home", "shipped")})
+		s.uninstall()
+	},
 	"fine: the twin is alike": func(s *story) { s.withTwin(func(*story) {}) },
 	"history-does-not-matter/deployment": func(s *story) {
 		s.withTwin(func(*story) {})

@@ -39,6 +39,9 @@ var nothingIsLeft = Law{
 
 // onlyRemovedShip reports whether an object is among the manifests of an operator that has gone, and of none that is left.
 func (f *facts) onlyRemovedShip(object client.Object) bool {
+	if f.lifeOf(object).restored && len(owners(object)) == 0 {
+		return false // The backup has dropped all that told it from a user's.
+	}
 	shipped := false
 	for _, l := range f.operatorLives() {
 		c := l.latest().(*csv)

@@ -16,6 +16,8 @@ const (
 	Created Verb = iota
 	Changed
 	Deleted
+	// Restored brings an object back from a backup. It stays whose it was.
+	Restored
 )
 
 // Write is something that the scenario itself did to an object, of a kind that is watched or not.
