@@ -64,7 +64,8 @@ func TestSchemasAreCurrent(t *testing.T) {
 	targets := generate(t, fromYAML, "internal/bed/target", "olmconform target", target.Spec{})
 	targets.Required = []string{"name"}
 	targets.Properties.Value("profiles").Items.Pattern = "^@?(" + strings.Join(scenario.Profiles, "|") + ")$"
-	targets.Definitions["KnownFailure"].Required = []string{"scenario", "reason", "evidence"}
+	targets.Definitions["KnownFailure"].Required = []string{"reason", "evidence"}
+	targets.Definitions["KnownFailure"].OneOf = []*generator.Schema{{Required: []string{"scenario"}}, {Required: []string{"law"}}}
 	targets.Definitions["Host"].Required = []string{"processes"}
 	targets.Definitions["Process"].Required = []string{"name", "command"}
 
