@@ -193,9 +193,11 @@ func (s *scene) evict(ctx context.Context, ref objectRef, how string) error {
 	}
 	s.removed[ref.text] = pod
 	if how == "preempted" {
-		return s.patchPodStatus(ctx, pod, corev1.PodStatus{Conditions: []corev1.PodCondition{
-			{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonPreemptionByScheduler},
-		}})
+		// Kubernetes takes the condition back two minutes after this time, and so at once if there is none.
+		return s.patchPodStatus(ctx, pod, corev1.PodStatus{Conditions: []corev1.PodCondition{{
+			Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonPreemptionByScheduler,
+			LastTransitionTime: metav1.Now(),
+		}}})
 	}
 	return s.patchPodStatus(ctx, pod, corev1.PodStatus{
 		Phase: corev1.PodFailed, Reason: "Evicted",
