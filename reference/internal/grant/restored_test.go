@@ -19,7 +19,8 @@ func TestARestoredCSVOwnsAgainOnlyWhatItsPlanMade(t *testing.T) {
 		return kubetest.Parse[corev1.ConfigMap](t, "metadata: {name: "+name+", namespace: a, labels: {"+labels+"}}")
 	}
 	const managed = `olm.managed: "true"`
-	server := kubetest.Cluster().WithObjects(csv, configMap("shipped", managed), configMap("users", ""), configMap("unlisted", managed)).Build()
+	restored := []client.Object{csv, configMap("shipped", managed), configMap("users", ""), configMap("unlisted", managed)}
+	server := kubetest.Cluster().WithObjects(restored...).Build()
 	var record Record
 	for _, name := range []string{"shipped", "users", "absent"} {
 		record.Namespaced = append(record.Namespaced, corev1.ObjectReference{APIVersion: "v1", Kind: "ConfigMap", Name: name})
