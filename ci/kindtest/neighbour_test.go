@@ -30,7 +30,7 @@ import (
 )
 
 func (c testCluster) wholeRunLeavesNoTrace(t *testing.T) {
-	before := c.census(t)
+	before := c.steadyCensus(t)
 	assert.NoError(t, c.runAsOnExistingCluster(t).Run())
 	c.requireUnchanged(t, before)
 }
@@ -47,7 +47,7 @@ func TestDeployingOnAnExistingCluster(t *testing.T) {
 }
 
 func (c testCluster) killedRunLeavesNoTrace(t *testing.T) {
-	before := c.census(t)
+	before := c.steadyCensus(t)
 	run := c.runAsOnExistingCluster(t)
 	require.NoError(t, run.Start())
 	eventually(t, func(attempt *assert.CollectT) {
@@ -130,6 +130,17 @@ func (c testCluster) census(t require.TestingT) []string {
 	}
 	slices.Sort(all)
 	return all
+}
+
+// steadyCensus waits out the last writes for whatever came before.
+func (c testCluster) steadyCensus(t *testing.T) (census []string) {
+	t.Helper()
+	require.EventuallyWithT(t, func(attempt *assert.CollectT) {
+		earlier := census
+		census = c.census(attempt)
+		assert.Empty(attempt, cmp.Diff(earlier, census))
+	}, time.Minute, 5*time.Second)
+	return census
 }
 
 // requireUnchanged allows the garbage collector its time.

@@ -22,6 +22,7 @@ Feature: A later container or rule counts as the first does
         path: /spec/webhookdefinitions/0/rules/-
         value: {apiGroups: [operators.coreos.com], apiVersions: ["*"], operations: [DELETE], resources: [subscriptions]}
       """
+    And the target comes to rest
     And the CRD for "Widget" is created by hand
     Then "lantern" 1.0.0 is in phase Failed with reason InvalidWebhookDescription
     And the validating webhook of "lantern" has never existed
