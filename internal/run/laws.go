@@ -20,7 +20,10 @@ func (s *Session) ApplyLaws(profiles []string) error {
 		})
 	}
 	for _, entry := range s.Bed.Target.KnownFailures {
-		if _, err := law.Find(entry.Law); entry.Law != "" && err != nil {
+		if entry.Law == "" {
+			continue
+		}
+		if _, err := law.Find(entry.Law); err != nil {
 			return fmt.Errorf("%s: %w", entry.Location, err)
 		}
 	}

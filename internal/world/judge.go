@@ -78,10 +78,11 @@ func (w *World) Judge(ctx context.Context, trial Trial) ([]law.Breach, error) {
 
 // confirmed dates the breaches, unless an outage of the cluster may be to blame for them.
 func (w *World) confirmed(ctx context.Context, breaches []law.Breach) ([]law.Breach, error) {
-	if len(breaches) > 0 {
-		if err := w.Pulse.SteadySince(ctx, w.Started); err != nil {
-			return nil, err
-		}
+	if len(breaches) == 0 {
+		return nil, nil
+	}
+	if err := w.Pulse.SteadySince(ctx, w.Started); err != nil {
+		return nil, err
 	}
 	law.Date(w.record(), breaches)
 	return breaches, nil
