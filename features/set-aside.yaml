@@ -1,20 +1,16 @@
 # Reports that were looked at and have no scenario, for docs/bugs.md. The reasons are model-labelled.
 - reason: It can be seen from outside, but has no scenario yet
-  reports: [
-    bz-1702552, bz-1744490, bz-1746811, bz-1798051, bz-1870453, bz-1891995, bz-1927340, bz-1932626, bz-1946838, bz-1950047,
-    bz-1952576, bz-1961320, bz-1968700, bz-1991662, bz-2020484, bz-2034319, gh-2834, gh-2986, ocpbugs-1428, ocpbugs-7910,
-    ocpbugs-13526, ocpbugs-31073, ocpbugs-34173, ocpbugs-42003, ocpbugs-77179
-  ]
+  reports: [gh-2986]
 - reason: It is a race that a scenario cannot force
   reports: [
-    bz-1744245, bz-1853601, bz-1889838, bz-1899835, bz-1923111, bz-2003164, bz-2048441, bz-2101357, gh-1704, gh-2091, gh-2164,
-    gh-2309, gh-2508, gh-2697, gh-3180, ocpbugs-5523, ocpbugs-48486, ocpbugs-67301
+    bz-1744245, bz-1853601, bz-1889838, bz-1899835, bz-1923111, bz-1968700, bz-2003164, bz-2048441, bz-2101357, gh-1704, gh-2091,
+    gh-2164, gh-2309, gh-2508, gh-2697, gh-3180, ocpbugs-5523, ocpbugs-34173, ocpbugs-48486, ocpbugs-67301, ocpbugs-77179
   ]
 - reason: It is the same bug as one that is cited
   reports: [
-    bz-1779313, bz-1826443, bz-1942522, bz-1949294, bz-1958285, bz-1985125, gh-1041, gh-1355, gh-1505, gh-1570, gh-1879, gh-2725,
-    gh-2940, gh-3052, gh-3152, ocpbugs-78, ocpbugs-2556, ocpbugs-7431, ocpbugs-7904, ocpbugs-24587, ocpbugs-36661, ocpbugs-37819,
-    ocpbugs-42815, ocpbugs-44802, ocpbugs-56467
+    bz-1779313, bz-1826443, bz-1942522, bz-1946838, bz-1949294, bz-1950047, bz-1958285, bz-1985125, bz-2020484, gh-1041, gh-1355,
+    gh-1505, gh-1570, gh-1879, gh-2725, gh-2940, gh-3052, gh-3152, ocpbugs-78, ocpbugs-2556, ocpbugs-7431, ocpbugs-7904,
+    ocpbugs-13526, ocpbugs-24587, ocpbugs-36661, ocpbugs-37819, ocpbugs-42815, ocpbugs-44802, ocpbugs-56467
   ]
 - reason: It costs only time, memory or requests, or changes only a log or a message
   reports: [
@@ -26,10 +22,10 @@
   reports: [
     bz-1768819, bz-1798645, bz-1939294, bz-1976326, bz-2011927, ocpbugs-672
   ]
-- reason: Today's API server or OLM's CRDs rule it out, or it needs a format that is gone
+- reason: Today's API server, registry or OLM's CRDs rule it out, or it needs a format that is gone
   reports: [
-    bz-1732914, bz-1737057, bz-1741799, bz-1746270, bz-1769003, bz-1781366, bz-1819457, bz-1825330, bz-1891898, bz-1956611,
-    bz-1969902, gh-1771, gh-2459, ocpbugs-53161
+    bz-1702552, bz-1732914, bz-1737057, bz-1741799, bz-1746270, bz-1769003, bz-1781366, bz-1798051, bz-1819457, bz-1825330,
+    bz-1891898, bz-1956611, bz-1969902, gh-1771, gh-2459, ocpbugs-7910, ocpbugs-53161
   ]
 - reason: It is about opm or the registry library, not OLM
   reports: [

@@ -230,6 +230,9 @@ var catalogSettings = dictionary[*catalogFixture]{
 		return oneOf(value, publicImage, privateImage, imageByDigest)
 	}},
 	{"poll interval", "3s", "or {}, for a registryPoll without one", always((*catalogFixture).pollEvery)},
+	{"image template", "{kube_major_version}",
+		"olm.catalogImageTemplate: the catalog's image, with this for the number that ends its tag. That counts its changes from 0",
+		always(func(c *catalogFixture, value string) { c.tagTemplate = value })},
 	{"secrets", `pull, ""`, "", always(func(c *catalogFixture, value string) {
 		c.source.Spec.Secrets = mapItems(value, func(name, _ string) string { return strings.Trim(name, `"`) })
 	})},

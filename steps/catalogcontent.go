@@ -36,6 +36,8 @@ type catalogFixture struct {
 	// bundlesIn is empty for bundles that are inline.
 	contentIn, bundlesIn string
 	addressOf            string
+	// tagTemplate stands for the revision in olm.catalogImageTemplate.
+	tagTemplate string
 	// revision is the tag of the catalog's image.
 	revision              int
 	unpublished, labelled bool
@@ -169,7 +171,11 @@ func (s *scene) publishCatalogImage(ctx context.Context, c *catalogFixture) erro
 	if err != nil {
 		return err
 	}
-	tagged := fmt.Sprintf("%s:%s-%d", repository, s.Unique(c.name), c.revision)
+	stem := fmt.Sprintf("%s:%s-", repository, s.Unique(c.name))
+	if c.tagTemplate != "" {
+		metav1.SetMetaDataAnnotation(&c.source.ObjectMeta, "olm.catalogImageTemplate", registry.Reference(stem)+c.tagTemplate)
+	}
+	tagged := fmt.Sprint(stem, c.revision)
 	if c.source.Spec.Image = registry.Reference(tagged); c.unpublished {
 		return nil
 	}

@@ -22,8 +22,9 @@ var faultSentences = topic{"Faults", []sentence{
 	{"the target's watches (are cut|expire)", `the target's watches expire`,
 		"All of them; to expire is to get 410 Gone. Events held back are lost, and the fault ends. " + needsExclusive,
 		(*scene).endWatches},
-	{"each write by the target first (meets 409|meets 429|meets 500|loses its reply)", `each write by the target first meets 409`,
-		"Once for each verb and object. A write whose reply is lost has been made.", (*scene).upsetWrites},
+	{"each (write|read) by the target[ (first)] (meets 409|meets 429|meets 500|meets 503|loses its reply)",
+		`each write by the target first meets 409`,
+		"With `first`, once for each verb and object. A write whose reply is lost has been made. Watches are spared.", (*scene).upsetRequests},
 	{"the catalog breaks off its listings", `the catalog breaks off its listings`,
 		"It hangs up on the target in the middle of each reply that has several parts.", (*scene).breakListings},
 	{"the target is (killed|started again)", `the target is killed`, "With SIGKILL. " + needsExclusive, (*scene).killOrStart},
@@ -114,8 +115,11 @@ func (s *scene) endWatches(_ context.Context, how string) error {
 	return nil
 }
 
-func (s *scene) upsetWrites(_ context.Context, mishap string) error {
-	rule := fault.Rule{Verbs: fault.Writes, Action: fault.LoseReply, Once: true}
+func (s *scene) upsetRequests(_ context.Context, request, first, mishap string) error {
+	rule := fault.Rule{Verbs: fault.Writes, Action: fault.LoseReply, Once: first != ""}
+	if request == "read" {
+		rule.Verbs = []string{"get", "list"}
+	}
 	if status, err := strconv.Atoi(strings.TrimPrefix(mishap, "meets ")); err == nil {
 		rule.Action, rule.Status = fault.Fail, status
 	}

@@ -8,6 +8,12 @@ import (
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/olmconform/olmconform/internal/world"
 	"github.com/olmconform/olmconform/internal/world/observe"
@@ -16,6 +22,8 @@ import (
 var planSentences = topic{"Install plans", []sentence{
 	{"{object} (awaits approval|needs no approval)", `the install plan for "lantern" 1.1.0 awaits approval`,
 		"It is manual, unapproved and in RequiresApproval; or automatic and approved.", (*scene).approval},
+	{"the namespace {name} has a quota of {number} InstallPlans", `the namespace "home" has a quota of 0 InstallPlans`,
+		"A ResourceQuota, for a namespace that has no plan yet. A later step may raise it.", (*scene).limitPlans},
 	{"{object} is approved", `the install plan for "lantern" 1.1.0 is approved`, "Approves a plan, once it awaits that.", (*scene).approve},
 	{"{object} lists exactly {bundles}", `the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 2.0.0`,
 		"Each once, in any order.", (*scene).planLists},
@@ -98,5 +106,42 @@ func (s *scene) planExplains(ref objectRef) world.Check {
 	return each(s, ref, "to explain why it cannot go on", func(_ observe.View, plan *installPlan) string {
 		stuck := plan.Status.Phase == v1alpha1.InstallPlanPhaseInstalling || plan.Status.Phase == v1alpha1.InstallPlanPhaseFailed
 		return unless(stuck && plan.Status.Message != "", plan)
+	})
+}
+
+func (s *scene) limitPlans(ctx context.Context, alias string, most int) error {
+	namespace, err := s.OwnNamespace(ctx, alias)
+	if err != nil {
+		return err
+	}
+	const plans = "count/installplans.operators.coreos.com"
+	count := func(n int) corev1.ResourceList {
+		return corev1.ResourceList{plans: *resource.NewQuantity(int64(n), resource.DecimalSI)}
+	}
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "plans"}}
+	_, err = controllerutil.CreateOrPatch(ctx, s.Client, quota, func() error {
+		s.Label(quota)
+		quota.Spec.Hard = count(most)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// The API server goes by the status, and the sandbox has no controller that fills it in.
+	counted := quota.DeepCopy()
+	counted.Status = corev1.ResourceQuotaStatus{Hard: count(most), Used: count(0)}
+	if err := s.Client.Status().Patch(ctx, counted, client.MergeFrom(quota)); err != nil {
+		return err
+	}
+	return s.Poll(ctx, func(ctx context.Context) error {
+		probe := &v1alpha1.InstallPlan{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "probe"},
+			Spec:       v1alpha1.InstallPlanSpec{ClusterServiceVersionNames: []string{}},
+		}
+		err := s.Client.Create(ctx, probe, client.DryRunAll)
+		if most == 0 && apierrors.IsForbidden(err) || most > 0 && err == nil {
+			return nil
+		}
+		return errors.Join(errors.New("the API server does not go by the quota yet"), err)
 	})
 }

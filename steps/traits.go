@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/blang/semver/v4"
 	"github.com/operator-framework/api/pkg/constraints"
@@ -314,7 +315,7 @@ func (d *draft) apiService(kind string) v1alpha1.APIServiceDescription {
 	}
 }
 
-const flaws = "missing image, no apiVersion, object in metadata, invalid Service, silent API service port"
+const flaws = "missing image, no apiVersion, unreadable CSV, object in metadata, invalid Service, silent API service port"
 
 func addFlaw(d *draft, flaw string) error {
 	switch flaw {
@@ -322,6 +323,9 @@ func addFlaw(d *draft, flaw string) error {
 		d.unpublished = true
 	case "no apiVersion":
 		d.CSV.APIVersion = ""
+	case "unreadable CSV":
+		// A year of five digits can be written, but not read.
+		d.CSV.CreationTimestamp = metav1.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC)
 	case "object in metadata":
 		d.Metadata = append(d.Metadata, &corev1.ConfigMap{
 			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}, ObjectMeta: metav1.ObjectMeta{Name: "stowaway"},

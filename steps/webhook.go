@@ -30,9 +30,10 @@ var webhookSentences = topic{"Webhooks and certificates", []sentence{
 	{"{object} calls the Service {name} on port {number}",
 		`the validating webhook of "lantern" calls the Service "lantern-service" on port 443`, "And the Service has that port.",
 		(*scene).callsService},
-	{"{object} trusts the certificate in {object}",
+	{"{object} trusts the certificate in {object}[, (which can only serve)]",
 		`the validating webhook of "lantern" trusts the certificate in the Secret "lantern-service-cert"`,
-		"For a webhook or an APIService: the certificate is valid now, for the Service's name, under the caBundle.", (*scene).trusts},
+		"For a webhook or an APIService: the certificate is valid now, for the Service's name, under the caBundle. " +
+			"With `which can only serve`, it and its authority have a common name, and no use but their own.", (*scene).trusts},
 	{"the certificate in {object} expires", `the certificate in the Secret "lantern-service-cert" expires`,
 		"Puts an expired one in its place.", (*scene).expire},
 }}
@@ -157,13 +158,17 @@ func (s *scene) callsService(ref objectRef, service string, port int) world.Chec
 	}))
 }
 
-func (s *scene) trusts(ref, secret objectRef) world.Check {
+func (s *scene) trusts(ref, secret objectRef, onlyServes string) world.Check {
 	return each(s, ref, "to trust the certificate in "+secret.text, func(view observe.View, object client.Object) string {
 		e, err := endpointOf(object)
 		if err == nil {
 			err = each(s, secret, "to hold it", func(_ observe.View, found *corev1.Secret) string {
-				if err := e.verify(found.Data[corev1.TLSCertKey]); err != nil {
+				chain, err := e.verify(found.Data[corev1.TLSCertKey])
+				if err != nil {
 					return err.Error()
+				}
+				if onlyServes != "" {
+					return otherUse(chain[0], chain[len(chain)-1])
 				}
 				return ""
 			})(view)
@@ -177,19 +182,38 @@ func (s *scene) trusts(ref, secret objectRef) world.Check {
 	})
 }
 
-func (e endpoint) verify(certificate []byte) error {
+// verify returns the chain from the certificate to its authority.
+func (e endpoint) verify(certificate []byte) ([]*x509.Certificate, error) {
 	roots, err := cert.NewPoolFromBytes(e.caBundle)
 	if err != nil {
-		return fmt.Errorf("the caBundle: %w", err)
+		return nil, fmt.Errorf("the caBundle: %w", err)
 	}
-	chain, err := cert.ParseCertsPEM(certificate)
+	presented, err := cert.ParseCertsPEM(certificate)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// A certificate made this second is valid, even by a cluster whose clock is a little ahead.
 	soon := time.Now().Add(time.Minute)
-	_, err = chain[0].Verify(x509.VerifyOptions{Roots: roots, DNSName: e.service + "." + e.namespace + ".svc", CurrentTime: soon})
-	return err
+	chains, err := presented[0].Verify(x509.VerifyOptions{Roots: roots, DNSName: e.service + "." + e.namespace + ".svc", CurrentTime: soon})
+	if err != nil {
+		return nil, err
+	}
+	return chains[0], nil
+}
+
+// otherUse describes what a certificate or its authority is good for, beyond serving and signing.
+func otherUse(served, authority *x509.Certificate) string {
+	switch {
+	case served.Subject.CommonName == "" || authority.Subject.CommonName == "":
+		return "a certificate without a common name"
+	case served.KeyUsage&x509.KeyUsageCertSign != 0:
+		return "a certificate that may sign others"
+	case !slices.Equal(served.ExtKeyUsage, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}):
+		return "a certificate that is not for servers alone"
+	case slices.Contains(authority.ExtKeyUsage, x509.ExtKeyUsageClientAuth):
+		return "an authority that may pass for a client"
+	}
+	return ""
 }
 
 func (s *scene) expire(ctx context.Context, ref objectRef) error {

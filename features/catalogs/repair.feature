@@ -72,6 +72,22 @@ Feature: Catalog repair
       | pod     |
       | Service |
 
+  # Upstream looks at the Service only when something else is amiss.
+  @core @bz-1891995 @id:catalog-service-stale
+  Scenario: A Service that an earlier release left with another selector is brought up to date
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When the catalog's Service is patched with this YAML
+      """
+      - {op: replace, path: /metadata/labels, value: {olm.managed: "true"}}
+      - {op: replace, path: /spec/selector, value: {release: earlier}}
+      """
+    And the catalog's pod is deleted
+    Then the catalog's pod has been replaced
+    And the catalog serves "lantern" 1.0.0
+    And the catalog is ready
+
   @core @ocpbugs-45490 @gh-3366 @id:catalog-pod-evicted
   Scenario: An evicted pod is replaced
     Given a catalog offering:

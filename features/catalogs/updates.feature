@@ -151,6 +151,19 @@ Feature: Catalog updates
         | lantern | 2.0.0   | 1.0.0    |
       Then the catalog serves "lantern" 2.0.0
 
+    @extended @bz-1870453 @id:catalog-poll-cannot-pull
+    Scenario: A poll that cannot pull the image does not take it for a new one
+      Given a pull secret "pull"
+      And the catalog is created with:
+        | source        | private image |
+        | secrets       | pull          |
+        | poll interval | 3s            |
+      And the catalog serves "lantern" 1.0.0
+      When the Secret "pull" is deleted
+      Then the catalog's polling pod cannot pull its image
+      And the field "metadata.uid" of the catalog's pod is unchanged, and stays so
+      And the catalog serves "lantern" 1.0.0
+
     @compat @bz-1866444 @id:catalog-poll-leaves-no-pod
     Scenario: A poll that finds the same image leaves no second pod
       Given the catalog is created with:
@@ -174,3 +187,45 @@ Feature: Catalog updates
         | poll interval | {} |
       Then the catalog reports the problem InvalidIntervalError
       And the catalog serves "lantern" 1.0.0
+
+  # The tags of the catalog's three images end in 0, 1 and 2, and Kubernetes' major version is 1.
+  Rule: An image template follows the cluster's version
+
+    Background:
+      Given a catalog offering:
+        | package | version |
+        | lantern | 1.0.0   |
+      And the catalog adds:
+        | package | version | replaces |
+        | lantern | 1.1.0   | 1.0.0    |
+      And the catalog adds:
+        | package | version | replaces |
+        | lantern | 1.2.0   | 1.1.0    |
+      And the catalog serves "lantern" 1.2.0
+
+    @extended @bz-1991662 @id:catalog-image-template
+    Scenario: The template gives the catalog its image, which stays when the template goes
+      When the catalog is changed to:
+        | image template | {kube_major_version} |
+      Then the catalog serves "lantern" 1.1.0
+      And the catalog has the condition TemplatesHaveResolved=True with reason AllTemplatesResolved
+      And the catalog has the condition ResolvedImage=True with reason AllTemplatesResolved
+      When the catalog is patched with this YAML
+        """
+        metadata: {annotations: {olm.catalogImageTemplate: null}}
+        """
+      Then the catalog has no condition TemplatesHaveResolved=True
+      And the catalog has no condition ResolvedImage=True
+      And the catalog serves "lantern" 1.1.0
+
+    @extended @id:catalog-image-template-unresolved
+    Scenario: A template with an unknown variable leaves the image as it is, until it is corrected
+      When the catalog is changed to:
+        | image template | {kube_version} |
+      Then the catalog has the condition TemplatesHaveResolved=False with reason UnableToResolve
+      And the catalog has the condition ResolvedImage=False with reason UnableToResolve
+      And the catalog serves "lantern" 1.2.0
+      When the catalog is changed to:
+        | image template | {kube_minor_version}.{kube_patch_version} |
+      Then the catalog has the condition ResolvedImage=True with reason AllTemplatesResolved
+      And the catalog's pod cannot pull its image

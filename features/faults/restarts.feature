@@ -73,3 +73,13 @@ Feature: An implementation that is killed
     And the ServiceAccount "lantern" may list "namespaces" everywhere
     And the ServiceAccount "lantern" may not list "nodes" everywhere
     And the Operator "lantern.home" shows "lantern" 1.1.0 as Succeeded
+
+  @resilience @bz-1952576 @id:fault-down-metrics
+  Scenario: An operator that has not changed is in the metrics again after a restart
+    Given "lantern" 1.0.0 is created by hand
+    And "lantern" 1.0.0 is installed
+    And the target comes to rest
+    And the target is killed
+    When the target is started again
+    Then the target reports the metric "csv_succeeded" as "1" with:
+      | name | lantern.v1.0.0 |

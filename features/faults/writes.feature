@@ -1,6 +1,6 @@
 @faults
 Feature: Requests that fail
-  The API server may refuse any write, a reply may be lost after the write was made, and a catalog may
+  The API server may refuse any request, a reply may be lost after the write was made, and a catalog may
   hang up. A retry must reach the same end as if nothing had happened.
 
   @resilience @id:fault-write-fails
@@ -26,6 +26,28 @@ Feature: Requests that fail
       | meets 429       |
       | meets 500       |
       | loses its reply |
+
+  # A converted CRD is one of the few things that upstream reads afresh whenever it looks at a CSV.
+  @resilience @bz-1932626 @exclusive @id:fault-reads-unavailable
+  Scenario: A healthy operator is not failed because the API server cannot answer for a while
+    Given the OperatorGroup is created with:
+      | targets | all namespaces |
+    And the CRD for "Widget" is created by hand
+    And "lantern" 1.0.0 is created by hand with:
+      | provides      | Widget        |
+      | webhooks      | conversion    |
+      | install modes | AllNamespaces |
+    And "lantern" 1.0.0 is installed
+    And the target comes to rest
+    And each read by the target meets 503
+    When "lantern" 1.0.0 is patched with this YAML
+      """
+      metadata: {labels: {team: blue}}
+      """
+    Then "lantern" 1.0.0 is in phase Succeeded, and stays so
+    When the fault ends
+    Then "lantern" 1.0.0 is installed
+    And "lantern" 1.0.0 has never been Failed
 
   @resilience @id:fault-listing-broken
   Scenario: Half a listing is never taken for the whole catalog

@@ -25,6 +25,23 @@ Feature: Installs limited to a ServiceAccount
     And "lantern" 1.0.0 is installed
     And there is 1 InstallPlan
 
+  # Secrets are listed by name, so the account's token is neither the first nor the last.
+  @ocpbugs-1428 @id:scoped-among-other-tokens
+  Scenario: A plan runs as its own account, whatever other Secrets lie beside that one's token
+    Given the ServiceAccount "builder" is created with:
+      | permissions | none |
+    And the ServiceAccount "installer" is created with:
+      | permissions | * *.* |
+    And the ServiceAccount "visitor" is created with:
+      | permissions | none |
+    And a user has made the Secret "wallet"
+    And a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When a subscription to "lantern" is created
+    Then the install plan for "lantern" 1.0.0 is in phase Complete
+    And "lantern" 1.0.0 is installed
+
   # The first install has every right, since a step that is tried again may update what it created.
   @PLAN-07 @id:scoped-upgrade-keeps-objects
   Scenario: An object that both versions ship outlives an upgrade whose plan is held up

@@ -41,6 +41,18 @@ Feature: Bundles that come as images
       | tolerations         | node-role.kubernetes.io/master, no everything |
       | termination message | FallbackToLogsOnError                         |
 
+  @compat @ocpbugs-31073 @id:unpack-job-unlabelled
+  Scenario: A Job without OLM's labels, as an earlier release made it, does not stall the install
+    Given a bundle-image catalog offering:
+      | package | version | flaw          |
+      | lantern | 1.0.0   | missing image |
+    And a subscription to "lantern" is created
+    And the subscription to "lantern" has the condition BundleUnpacking=True
+    When the unpack Job loses its labels and annotations
+    And the target comes to rest
+    And the image of "lantern" 1.0.0 is published
+    Then "lantern" 1.0.0 is installed
+
   @compat @id:unpack-pull-policy
   Scenario Outline: A bundle named by <naming> has the pull policy <policy>
     Given the catalog is created with:

@@ -22,7 +22,7 @@ Feature: Operator conditions
     And the ServiceAccount "lantern" may not update "operatorconditions.operators.coreos.com"
     And the ServiceAccount "lantern" may not update "operatorconditions.operators.coreos.com" named after "lantern" 1.1.0
 
-  @OPR-08 @id:condition-mirrored
+  @OPR-08 @bz-1927340 @id:condition-mirrored
   Scenario: What the operator reports is confirmed in the status
     When "lantern" 1.0.0 reports Upgradeable=False
     Then OLM confirms that "lantern" 1.0.0 is Upgradeable=False

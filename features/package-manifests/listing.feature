@@ -45,6 +45,18 @@ Feature: Package manifests
       | package | channels                         |
       | lantern | fast: 2.0.0, stable: 2.0.0 1.1.0 |
 
+  @bz-1746811 @id:packages-beside-unreadable
+  Scenario: A package whose CSV cannot be read hides none of the others
+    When a catalog offering:
+      | package | version | provider | flaw           |
+      | beacon  | 1.0.0   | Lamps    |                |
+      | candle  | 1.0.0   |          | unreadable CSV |
+      | lantern | 1.0.0   | Lamps    |                |
+    Then the package manifests in "home" labelled "provider=Lamps" are:
+      | package |
+      | beacon  |
+      | lantern |
+
   @id:packages-deprecations
   Scenario: A deprecation shows on the package, the channel or the entry that it is for, until it is lifted
     When a catalog offering:
@@ -149,3 +161,14 @@ Feature: Package manifests
       | lantern | none |
       | beacon  | none |
     And the icon of the package "beacon" is a stand-in
+
+  @bz-1744490 @id:packages-for-viewers
+  Scenario: Whoever may view a namespace may read its packages and their icons, and no other namespace's
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    When the ServiceAccount "reader" is created with:
+      | role | view |
+    Then the ServiceAccount "reader" may get and list "packagemanifests.packages.operators.coreos.com"
+    And the ServiceAccount "reader" may get "packagemanifests/icon.packages.operators.coreos.com"
+    And the ServiceAccount "reader" may not list "packagemanifests.packages.operators.coreos.com" everywhere

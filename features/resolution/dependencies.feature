@@ -111,13 +111,17 @@ Feature: Dependencies
     Then the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and <chosen>
 
     Examples:
-      | form    | constraint                                | chosen        |
-      | gvk     | api Gasket                                | "aside" 1.0.0 |
-      | package | package lib <2.0.0                        | "lib" 1.0.0   |
-      | cel     | property certified                        | "lib" 1.0.0   |
-      | all     | all(api Widget, package lib <2.0.0)       | "lib" 1.0.0   |
-      | any     | any(api Sprocket, api Gasket)             | "aside" 1.0.0 |
-      | not     | all(package lib >=1.0.0, not(api Gadget)) | "lib" 1.0.0   |
+      | form    | constraint                          | chosen        |
+      | gvk     | api Gasket                          | "aside" 1.0.0 |
+      | package | package lib <2.0.0                  | "lib" 1.0.0   |
+      | cel     | property certified                  | "lib" 1.0.0   |
+      | all     | all(api Widget, package lib <2.0.0) | "lib" 1.0.0   |
+      | any     | any(api Sprocket, api Gasket)       | "aside" 1.0.0 |
+
+    @bz-2034319
+    Examples:
+      | form | constraint                                | chosen      |
+      | not  | all(package lib >=1.0.0, not(api Gadget)) | "lib" 1.0.0 |
 
   @core @bz-1818788 @id:dependency-api-changes-hands
   Scenario: An API may pass from one operator to another when both upgrade

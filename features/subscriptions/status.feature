@@ -131,3 +131,17 @@ Feature: What a subscription reports
     And "lantern" 1.0.0 has never existed
     When the OperatorGroup "second" is deleted
     Then "lantern" 1.0.0 is installed
+
+  @compat @ocpbugs-42003 @id:subscription-plan-refused
+  Scenario: A subscription says that its plan could not be made, until it has been
+    Given the namespace "home" has a quota of 0 InstallPlans
+    And a catalog "own" offering:
+      | package | version |
+      | beacon  | 1.0.0   |
+    When a subscription to "beacon" is created
+    Then the subscription to "beacon" has the condition BundleUnpackFailed=True with reason EnsureInstallPlanFailed
+    When the namespace "home" has a quota of 5 InstallPlans
+    And the subscription to "beacon" is changed to:
+      | env | LEVEL=debug |
+    Then "beacon" 1.0.0 is installed
+    And the subscription to "beacon" has no condition BundleUnpackFailed=True

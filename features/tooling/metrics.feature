@@ -61,7 +61,7 @@ Feature: Metrics
     Then the target reports no metric "subscription_sync_total" with:
       | installed | lantern.v1.0.0 |
 
-  @id:metrics-catalog
+  @bz-1961320 @id:metrics-catalog
   Scenario: A catalog's series follows its connection, and goes with it
     When an unpublished catalog offering:
       | package | version |

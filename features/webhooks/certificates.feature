@@ -14,6 +14,10 @@ Feature: Serving certificates
     And the Deployment "lantern" runs with these settings:
       | volume mounts | webhook-cert=/tmp/k8s-webhook-server/serving-certs, apiservice-cert=/apiserver.local.config/certificates |
 
+  @extended @gh-2834 @id:certificate-only-serves
+  Scenario: The certificate cannot sign another, or pass for a client's
+    Then the validating webhook of "lantern" trusts the certificate in the Secret "lantern-service-cert", which can only serve
+
   # The first install is left to age, since times are kept in whole seconds.
   @extended @bz-1868712 @gh-2752 @gh-2188 @id:certificate-kept
   Scenario: A good certificate, its dates and the pods' own annotations are kept when the Deployment is installed again

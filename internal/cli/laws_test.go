@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -52,6 +53,12 @@ func TestABrokenLawFailsTheRunButNoScenario(t *testing.T) {
 
 	known := tempFile(t, "known.yaml", "knownFailures:\n- {law: no-silent-stall/not-installed, reason: It is absent, evidence: none}\n")
 	assert.Contains(t, requireStatus(t, 0, append(stall, "--profile=beyond", "--known-failures", known)...), "It is absent (none)")
+}
+
+func TestALawThatAStepHasJudgedStillBindsTheStepsAfterIt(t *testing.T) {
+	early := strings.Replace(stalls, "    When a subscription", "    And the law \"no-silent-stall\" holds\n    When a subscription", 1)
+	output := requireStatus(t, exitFailed, "run", tempFile(t, "a.feature", early), "--target=none", "--time-scale=0.1", "--profile=beyond")
+	assert.Contains(t, output, "BROKEN LAW: At rest, each Subscription")
 }
 
 func TestAMistakeAboutLawsOrExploringExitsTwo(t *testing.T) {

@@ -31,11 +31,12 @@ func (s *Session) ApplyLaws(profiles []string) error {
 }
 
 // judgeLaws adds the breaches to a finished scenario's result. One that failed has left the target in mid-stride, so
-// only its past is judged. A law that a step has judged is not judged again.
+// only its past is judged. A law that a step has judged is judged again only if something has stirred since.
 func judgeLaws(ctx context.Context, w *world.World, record *record, thorough bool) {
 	binding := law.Binding(record.scenario)
 	laws := slices.DeleteFunc(slices.Clone(binding), func(one law.Law) bool {
-		return one.ID == law.HistoryIsMoot && !thorough || slices.Contains(w.Judged, one.ID)
+		_, lately := w.Judged(one.ID)
+		return one.ID == law.HistoryIsMoot && !thorough || lately
 	})
 	var breaches []law.Breach
 	switch {
@@ -48,7 +49,7 @@ func judgeLaws(ctx context.Context, w *world.World, record *record, thorough boo
 		}
 	}
 	for _, one := range binding {
-		if slices.Contains(w.Judged, one.ID) {
+		if ever, _ := w.Judged(one.ID); ever {
 			record.result.LawsJudged = append(record.result.LawsJudged, one.ID)
 		}
 	}

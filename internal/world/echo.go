@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/internal/bed/cluster"
@@ -110,7 +109,7 @@ func (e *echo) sound(ctx context.Context) error {
 		}
 		e.journal = journal
 	}
-	earlier, _ := e.journal.View()
+	e.journal.Forget()
 	wiped := e.objects()[1:]
 	for _, object := range wiped {
 		wipe := `{"status": {"reason": null, "message": null}}`
@@ -123,7 +122,7 @@ func (e *echo) sound(ctx context.Context) error {
 	}
 	for {
 		view, changed := e.journal.View()
-		if wiped = slices.DeleteFunc(wiped, func(object client.Object) bool { return restored(view[len(earlier):], object) }); len(wiped) == 0 {
+		if wiped = slices.DeleteFunc(wiped, func(object client.Object) bool { return restored(view, object) }); len(wiped) == 0 {
 			return nil
 		}
 		select {
@@ -136,7 +135,6 @@ func (e *echo) sound(ctx context.Context) error {
 
 func restored(view observe.View, wiped client.Object) bool {
 	return slices.ContainsFunc(view, func(r observe.Revision) bool {
-		order, err := resourceversion.CompareResourceVersion(r.Object.GetResourceVersion(), wiped.GetResourceVersion())
-		return r.Object.GetUID() == wiped.GetUID() && err == nil && order > 0
+		return r.Object.GetUID() == wiped.GetUID() && isOlder(wiped, r.Object)
 	})
 }

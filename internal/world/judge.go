@@ -23,6 +23,12 @@ type Trial struct {
 	Thorough bool
 }
 
+// Judged reports whether a law has been judged to the end, and whether nothing has stirred since.
+func (w *World) Judged(id string) (ever, lately bool) {
+	at, ever := w.judgedAt[id]
+	return ever, ever && !law.LastStir(w.View()).After(at)
+}
+
 // JudgePast returns the breaches that no later change could mend. It does not wait.
 func (w *World) JudgePast(laws []law.Law) []law.Breach {
 	return law.JudgePast(w.record(), laws)
@@ -59,7 +65,7 @@ func (w *World) Judge(ctx context.Context, trial Trial) ([]law.Breach, error) {
 			if len(amiss) == 0 || !w.stirs(ctx, stirred, later(stirred, began).Add(scaled(Lull, w.TimeScale))) {
 				for _, one := range trial.Laws {
 					if one.ID != law.HistoryIsMoot || twin != nil {
-						w.Judged = append(w.Judged, one.ID)
+						w.judgedAt[one.ID] = time.Now()
 					}
 				}
 				return w.confirmed(ctx, append(law.JudgePast(record, trial.Laws), amiss...))

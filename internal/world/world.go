@@ -113,9 +113,9 @@ type World struct {
 	Offered func() law.Offered
 	// InstallTwin installs afresh what the scenario has upgraded or reconfigured. It returns nil if there is no such thing.
 	InstallTwin func(context.Context) (*law.Twin, error)
-	// Judged has the ids of the laws that were judged to the end, and Breaches what steps have found.
-	Judged   []string
+	// Breaches has what steps have found, and judgedAt when each law was last judged to the end.
 	Breaches []law.Breach
+	judgedAt map[string]time.Time
 	// Warnings go into the report without failing the scenario.
 	Warnings []string
 	// TakeOver is nil unless the scenario is part of a hand-over. It waits for the others that are, stops the
@@ -139,7 +139,7 @@ func (r *Run) NewWorld() *World {
 	journal, closeJournal := r.observer.Open(token)
 	now := time.Now()
 	return &World{Run: r, Client: recorder{r.Client, journal}, Token: token, Journal: journal, Started: now, cause: now,
-		namespaces: map[string]bool{}, closeJournal: closeJournal}
+		namespaces: map[string]bool{}, judgedAt: map[string]time.Time{}, closeJournal: closeJournal}
 }
 
 // Unique turns a name from a scenario into one that no other scenario has.

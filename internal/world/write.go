@@ -90,10 +90,13 @@ func (w *World) catchUp(ctx context.Context, object client.Object) error {
 	if !observe.IsWatched(object) || !observe.Mentions(object, w.Token) {
 		return nil
 	}
-	return w.awaitRevision(ctx, object, func(r observe.Revision) bool {
-		order, err := resourceversion.CompareResourceVersion(r.Object.GetResourceVersion(), object.GetResourceVersion())
-		return err == nil && order >= 0
-	})
+	return w.awaitRevision(ctx, object, func(r observe.Revision) bool { return !isOlder(r.Object, object) })
+}
+
+// isOlder compares two revisions of one object.
+func isOlder(a, b client.Object) bool {
+	order, err := resourceversion.CompareResourceVersion(a.GetResourceVersion(), b.GetResourceVersion())
+	return err == nil && order < 0
 }
 
 func (w *World) awaitRevision(ctx context.Context, object client.Object, wanted func(observe.Revision) bool) error {

@@ -25,11 +25,15 @@ var neededRights = []struct{ verbs, resources string }{
 	{"list watch delete", "mutatingwebhookconfigurations.admissionregistration.k8s.io"},
 	{"list watch delete", "networkpolicies.networking.k8s.io poddisruptionbudgets.policy priorityclasses.scheduling.k8s.io"},
 	{"get create patch delete", "olmconfigs.operators.coreos.com"},
+	{"get create patch", "limitranges resourcequotas"},
+	{"create delete", "validatingadmissionpolicies.admissionregistration.k8s.io"},
+	{"create delete", "validatingadmissionpolicybindings.admissionregistration.k8s.io"},
 	{"get list", "packagemanifests.packages.operators.coreos.com"},
 	// Each scenario's own kinds have a group of their own, so only a wildcard can cover them.
 	{"get create", "widgets.example.test"},
 	{"list", "nodes endpointslices.discovery.k8s.io events"},
 	{"patch", "pods/status catalogsources.operators.coreos.com/status subscriptions.operators.coreos.com/status"},
+	{"patch", "operatorgroups.operators.coreos.com/status resourcequotas/status"},
 	{"create", "pods/portforward subjectaccessreviews.authorization.k8s.io"},
 }
 

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/olmconform/olmconform/fixtures"
+	"github.com/olmconform/olmconform/internal/world/observe"
 )
 
 // worst ends the name of a figure that is the largest of its trials.
@@ -69,7 +70,7 @@ func (r *rig) recordTrials(name string, times []time.Duration) {
 func (t *trial) floor(ctx context.Context) (time.Duration, error) {
 	bare := &appsv1.Deployment{ObjectMeta: named(t.name, "bare"), Spec: last(versions("bare", 1)).Strategy().DeploymentSpecs[0].Spec}
 	available := goalOf("a bare Deployment available", 1, func(seen *appsv1.Deployment) bool {
-		return seen.Namespace == t.name && seen.Name == "bare" && rolledOut(seen)
+		return seen.Namespace == t.name && seen.Name == "bare" && observe.RolledOut(seen)
 	})
 	return t.timeFromRest(ctx, available, func() error { return t.create(ctx, bare) })
 }
@@ -100,7 +101,7 @@ func (t *trial) configChange(ctx context.Context) (time.Duration, error) {
 	configured := t.subscription.DeepCopy()
 	configured.Spec.Config = &v1alpha1.SubscriptionConfig{Env: []corev1.EnvVar{variable}}
 	applied := goalOf("the config rolled out", 1, func(seen *appsv1.Deployment) bool {
-		return seen.Namespace == t.name && slices.Contains(seen.Spec.Template.Spec.Containers[0].Env, variable) && rolledOut(seen)
+		return seen.Namespace == t.name && slices.Contains(seen.Spec.Template.Spec.Containers[0].Env, variable) && observe.RolledOut(seen)
 	})
 	return t.timeFromRest(ctx, applied, func() error { return t.client.Patch(ctx, configured, client.MergeFrom(t.subscription)) })
 }
@@ -121,11 +122,4 @@ func (t *trial) accountRestored(ctx context.Context) (time.Duration, error) {
 		return seen.Namespace == account.Namespace && seen.Name == account.Name && seen.UID != account.UID
 	})
 	return t.timeFromRest(ctx, restored, func() error { return t.client.Delete(ctx, account.DeepCopy()) })
-}
-
-// rolledOut is for a Deployment of one replica.
-func rolledOut(deployment *appsv1.Deployment) bool {
-	status := deployment.Status
-	current := status.ObservedGeneration == deployment.Generation
-	return current && status.Replicas == 1 && status.UpdatedReplicas == 1 && status.AvailableReplicas == 1
 }

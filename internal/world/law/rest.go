@@ -56,7 +56,7 @@ func UnderWay(view observe.View) bool {
 		case *corev1.Pod:
 			return o.Labels[pollingLabel] == "" && !observe.PodReady(o) && !stuck(o)
 		case *appsv1.Deployment:
-			return !rolledOut(o) && !anyPod(o.Namespace, o.Spec.Selector.MatchLabels, stuck)
+			return !observe.RolledOut(o) && !anyPod(o.Namespace, o.Spec.Selector.MatchLabels, stuck)
 		case *v1alpha1.CatalogSource:
 			return !connected(o) && anyPod(o.Namespace, map[string]string{catalogLabel: o.Name}, observe.PodReady)
 		case *subscription:

@@ -49,15 +49,6 @@ func available(d *appsv1.Deployment) bool {
 	})
 }
 
-func rolledOut(d *appsv1.Deployment) bool {
-	status, wanted := d.Status, int32(1)
-	if d.Spec.Replicas != nil {
-		wanted = *d.Spec.Replicas
-	}
-	return status.ObservedGeneration >= d.Generation && status.Replicas == wanted &&
-		status.UpdatedReplicas == wanted && status.AvailableReplicas == wanted
-}
-
 func (f *facts) judgePhase(c *csv) {
 	specs := c.Spec.InstallStrategy.StrategySpec.DeploymentSpecs
 	healthy := len(specs) > 0 && len(c.Spec.APIServiceDefinitions.Owned) == 0
@@ -66,7 +57,7 @@ func (f *facts) judgePhase(c *csv) {
 		if succeeded(c) && (!exists || !available(d)) && c.DeletionTimestamp == nil {
 			f.breach("succeeded-but-down", "%s/%s is Succeeded, but its Deployment %s is not available", c.Namespace, c.Name, spec.Name)
 		}
-		healthy = healthy && exists && available(d) && rolledOut(d) &&
+		healthy = healthy && exists && available(d) && observe.RolledOut(d) &&
 			slices.ContainsFunc(d.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == c.UID })
 	}
 	if healthy && !succeeded(c) && !f.isHeld(c) {

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -112,6 +113,13 @@ func PodReady(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
 	})
+}
+
+// RolledOut reports whether all of a Deployment's pods are current and available.
+func RolledOut(d *appsv1.Deployment) bool {
+	status, wanted := d.Status, ptr.Deref(d.Spec.Replicas, 1)
+	return status.ObservedGeneration >= d.Generation && status.Replicas == wanted &&
+		status.UpdatedReplicas == wanted && status.AvailableReplicas == wanted
 }
 
 // Change is the moment at which an object's State became another.

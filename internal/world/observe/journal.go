@@ -42,6 +42,13 @@ func (j *Journal) Record(object client.Object, deleted bool) {
 	j.changed = make(chan struct{})
 }
 
+// Forget drops the revisions so far.
+func (j *Journal) Forget() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.revisions = nil
+}
+
 func (j *Journal) knows(object client.Object) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -41,7 +41,15 @@ func (s *Server) For(ctx context.Context, minKubeVersion string) (*version.Versi
 	if minimum == nil {
 		return nil, nil
 	}
-	if last := s.last.Load(); last != nil && (last.version.AtLeast(minimum) || time.Since(last.at) < freshFor) {
+	if last := s.last.Load(); last != nil && last.version.AtLeast(minimum) {
+		return last.version, nil
+	}
+	return s.Current(ctx)
+}
+
+// Current returns the version that the server has now.
+func (s *Server) Current(ctx context.Context) (*version.Version, error) {
+	if last := s.last.Load(); last != nil && time.Since(last.at) < freshFor {
 		return last.version, nil
 	}
 	info, err := s.discovery.ServerVersionWithContext(ctx)

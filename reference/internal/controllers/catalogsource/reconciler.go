@@ -2,6 +2,7 @@
 package catalogsource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/olmconform/olmconform/reference/internal/catalogcache"
 	"github.com/olmconform/olmconform/reference/internal/helperpod"
 	"github.com/olmconform/olmconform/reference/internal/kube"
+	"github.com/olmconform/olmconform/reference/internal/kubeversion"
 	"github.com/olmconform/olmconform/reference/internal/registrypod"
 )
 
@@ -25,6 +27,7 @@ type reconciler struct {
 	client     kube.Client
 	catalogs   *catalogcache.Cache
 	configMaps *configMapWatches
+	server     *kubeversion.Server
 	image      string
 }
 
@@ -33,7 +36,7 @@ func Setup(mgr *kube.Manager, catalogs *catalogcache.Cache, image string) {
 	metadataClient, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	mgr.Require(err)
 	configMaps := &configMapWatches{client: metadataClient, byCatalog: map[client.ObjectKey]configMapWatch{}}
-	r := &reconciler{client: mgr.Client, catalogs: catalogs, configMaps: configMaps, image: image}
+	r := &reconciler{client: mgr.Client, catalogs: catalogs, configMaps: configMaps, server: kubeversion.New(mgr), image: image}
 	mgr.Controller("catalogsource").
 		For(&v1alpha1.CatalogSource{}).
 		Owns(&corev1.Pod{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}).
@@ -57,8 +60,20 @@ func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.
 		return 0, nil
 	}
 	source := before.DeepCopy()
+	image, err := r.followTemplate(ctx, source)
+	if err != nil {
+		return 0, err
+	}
+	if image != source.Spec.Image {
+		retagged := before.DeepCopy()
+		retagged.Spec.Image = image
+		return 0, r.client.PatchChange(ctx, before, retagged) // Its event brings the next pass.
+	}
 	source.SetError("", nil)
-	nextPoll, err := r.serve(ctx, source)
+	again, err := r.serve(ctx, source)
+	if source.Annotations[templateAnnotation] != "" {
+		again = min(cmp.Or(again, versionRecheck), versionRecheck)
+	}
 	if kube.IsRace(err) {
 		return 0, err
 	}
@@ -69,7 +84,7 @@ func (r *reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.
 	if source.Status.Reason != "" && source.Status.Reason != before.Status.Reason {
 		r.client.Warn(source, string(source.Status.Reason), "Serve", source.Status.Message)
 	}
-	return nextPoll, errors.Join(err, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, source)))
+	return again, errors.Join(err, client.IgnoreNotFound(r.client.UpdateStatus(ctx, before, source)))
 }
 
 // serve makes the cluster run what source asks for, and returns the time until its
