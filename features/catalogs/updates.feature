@@ -158,7 +158,7 @@ Feature: Catalog updates
         | source        | private image |
         | secrets       | pull          |
         | poll interval | 3s            |
-      And the catalog serves "lantern" 1.0.0
+      And the catalog is ready, and stays so
       When the Secret "pull" is deleted
       Then the catalog's polling pod cannot pull its image
       And the field "metadata.uid" of the catalog's pod is unchanged, and stays so

@@ -53,7 +53,7 @@ func (e *Explorer) conduct(ctx context.Context, bed *testbed.Bed, options run.Op
 		e.summary.Moves, e.summary.Pairs = coverage(walked)
 
 		var shrunk []report.Scenario
-		for _, f := range distinct(e.investigate(t, walked)) {
+		for _, f := range distinct(e.investigate(t, walked, options.TimeScale)) {
 			summary, err := e.write(f)
 			f.result.Location, f.result.Rerun = summary.File, e.Rerun(summary.File)
 			e.summary.Findings, shrunk = append(e.summary.Findings, summary), append(shrunk, f.result)

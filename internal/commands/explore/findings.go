@@ -22,7 +22,8 @@ const (
 	witnessesTried = 3
 	// replays is how many runs of a finding's file must all fail.
 	replays = 2
-	// shrinkTime limits the shrinking of all findings together.
+	// shrinkTime, times the time scale, limits the shrinking of all findings together. It does not limit replays: a slow
+	// target's findings would be taken not to replay.
 	shrinkTime = 5 * time.Minute
 	// unreplayed is the subfolder for findings that do not replay.
 	unreplayed = "unreplayed"
@@ -81,12 +82,12 @@ func gather(walks []walked) []*finding {
 }
 
 // investigate shrinks first the findings that some walk shows alone. The others may then turn out to be their symptoms.
-func (e *Explorer) investigate(t *track, walks []walked) []*finding {
+func (e *Explorer) investigate(t *track, walks []walked, timeScale float64) []*finding {
 	findings := gather(walks)
 	if len(findings) > 0 {
 		fmt.Fprintf(e.Progress, "Shrinking the walks that broke %s\n", plain.Count(len(findings), "clause"))
 	}
-	deadline := time.Now().Add(shrinkTime)
+	deadline := time.Now().Add(time.Duration(float64(shrinkTime) * timeScale))
 	first := where(findings, func(f *finding) bool { return f.alone })
 	e.shrinkAll(t, first, deadline)
 	findings = where(findings, func(f *finding) bool {
@@ -109,7 +110,7 @@ func (e *Explorer) shrinkAll(t *track, findings []*finding, deadline time.Time) 
 	}
 }
 
-// oracle runs each walk with the finding's sentence at its end. After the deadline it runs none.
+// oracle runs each walk with the finding's sentence at its end. After the deadline, if there is one, it runs none.
 func (t *track) oracle(f *finding, deadline time.Time) oracle {
 	return func(walks []walk) []bool {
 		shown := make([]bool, len(walks))
@@ -124,7 +125,8 @@ func (t *track) oracle(f *finding, deadline time.Time) oracle {
 				return
 			}
 			defer t.enter(s)()
-			shown[i] = time.Now().Before(deadline) && breaks(t.runNow(run.Job{Scenario: s, Unreported: true}), f.breach)
+			overdue := !deadline.IsZero() && time.Now().After(deadline)
+			shown[i] = !overdue && breaks(t.runNow(run.Job{Scenario: s, Unreported: true}), f.breach)
 		}
 		each(len(walks), try)
 		return shown
@@ -135,7 +137,7 @@ func (t *track) oracle(f *finding, deadline time.Time) oracle {
 // after each move, since that depends least on timing.
 func (t *track) reproduce(f *finding) {
 	f.walk = f.witnesses[0]
-	shows := t.oracle(f, time.Now().Add(shrinkTime))
+	shows := t.oracle(f, time.Time{})
 	for _, witness := range f.witnesses[:min(witnessesTried, len(f.witnesses))] {
 		calm := witness.keep(func(m move) bool { return !m.exclusive })
 		for i := range calm {
@@ -154,7 +156,7 @@ func (t *track) reproduce(f *finding) {
 func (t *track) reduce(f *finding, name string, deadline time.Time) {
 	if f.replays {
 		f.walk = shrink(f.walk, t.oracle(f, deadline))
-		f.replays = !slices.Contains(t.oracle(f, time.Now().Add(shrinkTime))(slices.Repeat([]walk{f.walk}, replays)), false)
+		f.replays = !slices.Contains(t.oracle(f, time.Time{})(slices.Repeat([]walk{f.walk}, replays)), false)
 	}
 	s, _ := f.walk.scenario(name, "The shortest walk that breaks "+f.breach.ID())
 	s.Area = "findings"
