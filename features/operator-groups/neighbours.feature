@@ -74,6 +74,7 @@ Feature: No tenant stops or takes over another
     Then "lantern" 1.0.0 is installed
     And the Operator "lantern.home" lists the Deployment "lantern"
     And there is a warning about the subscription to "wick" in "south"
+    And there is a warning about the OperatorCondition "wick.v1.0.0" in "south"
     And "wick" 1.0.0 in "south" is in phase Failed
     And the catalog "other" reports the problem SpecInvalidError
 

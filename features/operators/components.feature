@@ -97,6 +97,32 @@ Feature: The Operator object
     When the CRD for "Widget" is no longer labelled for the Operator "lantern.home"
     Then the Operator "lantern.home" lists the CRD for "Widget"
 
+  @core @OPR-02 @id:operator-readopts-owned
+  Scenario: What a CSV owns gets its component label back
+    Given a catalog offering:
+      | package | version | permissions    | ships              |
+      | lantern | 1.0.0   | get configmaps | ConfigMap settings |
+    And "lantern" 1.0.0 has been installed
+    And the Operator "lantern.home" lists the ServiceAccount "lantern"
+    And the Operator "lantern.home" lists the ConfigMap "settings"
+    When the ServiceAccount "lantern" is no longer labelled for the Operator "lantern.home"
+    And the ConfigMap "settings" is no longer labelled for the Operator "lantern.home"
+    Then the Operator "lantern.home" lists the ServiceAccount "lantern"
+    And the Operator "lantern.home" lists the ConfigMap "settings"
+
+  @compat @id:operator-lists-latest-plan
+  Scenario: Of a subscription's plans, only the latest is a component
+    Given a catalog offering:
+      | package | version |
+      | lantern | 1.0.0   |
+    And "lantern" 1.0.0 has been installed
+    And the Operator "lantern.home" lists the install plan for "lantern" 1.0.0
+    When the catalog adds:
+      | package | version | replaces |
+      | lantern | 2.0.0   | 1.0.0    |
+    Then the Operator "lantern.home" lists the install plan for "lantern" 2.0.0
+    And the Operator "lantern.home" does not list the install plan for "lantern" 1.0.0
+
   @core @OPR-05 @gh-2083 @id:operator-ignores-copies
   Scenario: Copies of a CSV are not components, although it was one before they were made
     Given a catalog offering:

@@ -1,5 +1,5 @@
 @webhooks @extended
-Feature: A later container or rule counts as the first does
+Feature: A later container, webhook or rule counts as the first does
 
   @HOOK-03 @id:certificate-in-every-container
   Scenario: The certificate is mounted in every container, since any may be the server
@@ -26,3 +26,18 @@ Feature: A later container or rule counts as the first does
     And the CRD for "Widget" is created by hand
     Then "lantern" 1.0.0 is in phase Failed with reason InvalidWebhookDescription
     And the validating webhook of "lantern" has never existed
+
+  @HOOK-06 @id:webhook-later-one-refused
+  Scenario: A CSV fails if a harmless webhook is followed by one that covers the group of OLM
+    Given "lantern" 1.0.0 is created by hand with:
+      | webhooks | validating, mutating |
+      | requires | Widget               |
+    And "lantern" 1.0.0 is in phase Pending with reason RequirementsNotMet
+    When "lantern" 1.0.0 is patched with this YAML
+      """
+      - {op: replace, path: /spec/webhookdefinitions/1/rules/0/apiGroups, value: [operators.coreos.com]}
+      """
+    And the target comes to rest
+    And the CRD for "Widget" is created by hand
+    Then "lantern" 1.0.0 is in phase Failed with reason InvalidWebhookDescription
+    And the mutating webhook of "lantern" has never existed
