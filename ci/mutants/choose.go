@@ -39,7 +39,7 @@ var areas = []struct{ prefixes, areas string }{
 	{"adoption/", "hand-over csvs"},
 	{"controllers/csv/server controllers/csv/conversion serving/ certs/", "webhooks hand-over"},
 	{"controllers/csv/", "csvs operator-groups config operators webhooks"},
-	{"requirement/", "csvs webhooks"},
+	{"requirement/", "csvs webhooks operators"},
 	{"deployment/", "config csvs hand-over"},
 	{"controllers/operatorgroup/ controllers/csvcopy/ membership/ access/", "operator-groups csvs"},
 	{"controllers/operator/ controllers/operatorcondition/", "operators tooling"},
