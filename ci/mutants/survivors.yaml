@@ -9,3 +9,6 @@
 - mutant: 'controllers/packageserver/registration.go setupRegistration: unwatch Watches(&apiregistrationv1.APIService{}, certificate, only(client.ObjectKey{Name: served.GetName()}))'
   reason: A scenario would have to damage the package server's APIService, which is the cluster's. A target that does not repair it would
     then fail every later scenario that reads packages.
+- mutant: "catalogcache/cache.go publish: first-only listeners"
+  reason: Subscriptions also wake when the CatalogSource reports its connection. They would miss only content that changes while the connection
+    stays ready, as behind spec.address, which is read again every five minutes. OLM promises no time for that.
