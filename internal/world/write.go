@@ -90,10 +90,12 @@ func (w *World) catchUp(ctx context.Context, object client.Object) error {
 	if !observe.IsWatched(object) || !observe.Mentions(object, w.Token) {
 		return nil
 	}
-	return w.awaitRevision(ctx, object, func(r observe.Revision) bool { return !isOlder(r.Object, object) })
+	return w.awaitRevision(ctx, object, func(r observe.Revision) bool {
+		return r.Object.GetResourceVersion() == object.GetResourceVersion() || isOlder(object, r.Object)
+	})
 }
 
-// isOlder compares two revisions of one object.
+// isOlder compares two revisions of one object. It is false if their order is unknown.
 func isOlder(a, b client.Object) bool {
 	order, err := resourceversion.CompareResourceVersion(a.GetResourceVersion(), b.GetResourceVersion())
 	return err == nil && order < 0
