@@ -53,10 +53,17 @@ func judge(req Request, configMap *corev1.ConfigMap, job *batchv1.Job, now time.
 	isDue := req.RetryInterval > 0 && result.RecheckAfter <= 0
 	deadline := job.Spec.ActiveDeadlineSeconds
 	hadLessTime := deadline != nil && (req.Timeout == 0 || *deadline < seconds(req.Timeout))
-	if isDue || hadLessTime || req.WantedSince.After(failure.LastTransitionTime.Time) {
+	if isDue || hadLessTime || isWantedAnew(req, job, failure) {
 		return pending, true
 	}
 	return result, false
+}
+
+// isWantedAnew reports whether a Subscription may have been made in answer to the failure. A time-out is reported
+// before the Job has its condition, which waits for its pods to end. Times are whole seconds, so a tie counts.
+func isWantedAnew(req Request, job *batchv1.Job, failure *batchv1.JobCondition) bool {
+	afterTimeout := req.Timeout > 0 && !req.WantedSince.Before(job.CreationTimestamp.Add(req.Timeout))
+	return afterTimeout || !req.WantedSince.Before(failure.LastTransitionTime.Time)
 }
 
 // isCurrent reports whether configMap holds what req.Image holds now. The Job fills

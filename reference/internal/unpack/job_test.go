@@ -64,7 +64,13 @@ func TestJudge(t *testing.T) {
 		"failed, retry due":              {func(s *situation) { s.fail(); s.req.RetryInterval = time.Second }, "attempt"},
 		"failed, more time given":        {func(s *situation) { s.fail(); s.req.Timeout = 0 }, "attempt"},
 		"failed, subscribed again":       {func(s *situation) { s.fail(); s.req.WantedSince = now }, "attempt"},
-		"failed, pull secret added":      {func(s *situation) { s.fail(); s.req.Catalog.Spec.Secrets = []string{"pull"} }, "attempt"},
+		"subscribed in the same second":  {func(s *situation) { s.fail(); s.req.WantedSince = now.Add(-time.Minute) }, "attempt"},
+		"subscribed while it ran":        {func(s *situation) { s.fail(); s.req.WantedSince = now.Add(-90 * time.Second) }, "failed"},
+		"subscribed while its pods ended": {func(s *situation) {
+			s.fail()
+			s.req.Timeout, s.req.WantedSince = 30*time.Second, now.Add(-80*time.Second)
+		}, "attempt"},
+		"failed, pull secret added": {func(s *situation) { s.fail(); s.req.Catalog.Spec.Secrets = []string{"pull"} }, "attempt"},
 	} {
 		s := newSituation()
 		test.change(s)
