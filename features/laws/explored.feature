@@ -1,6 +1,6 @@
 @laws @beyond
 Feature: What the explorer has found
-  Each is the heart of a walk that broke a law in upstream.
+  Each is the heart of a walk that broke a law in upstream or in the reference.
 
   @id:explored-name-taken
   Scenario: A CSV whose Deployment's name is taken fails once, and not over and over
@@ -53,4 +53,35 @@ Feature: What the explorer has found
     And "lantern" 1.0.0 has been installed
     And the ServiceAccount "lantern" may list "secrets" in "north"
     When the OperatorGroup is deleted
+    Then the law "rights-have-a-source" holds
+
+  @id:explored-failed-then-retargeted
+  Scenario: An operator that fails to install loses its rights in a former target
+    Given a catalog offering:
+      | package | version | deployments | permissions  |
+      | lantern | 1.0.0   | lamp        | list secrets |
+    And a user has made the Deployment "lamp"
+    And the OperatorGroup is created with:
+      | targets | north |
+    And a subscription to "lantern" is created
+    And "lantern" 1.0.0 has passed through Failed
+    When the OperatorGroup is changed to:
+      | targets | south |
+    Then the law "rights-have-a-source" holds
+
+  @id:explored-replacing-then-retargeted
+  Scenario: An operator whose successor never gets ready loses its rights in a former target
+    Given a catalog offering:
+      | package | version | permissions  |
+      | lantern | 1.0.0   | list secrets |
+    And the OperatorGroup is created with:
+      | targets | north |
+    And "lantern" 1.0.0 has been installed
+    And the catalog adds:
+      | package | version | replaces | permissions  | readiness gate |
+      | lantern | 1.1.0   | 1.0.0    | list secrets | yes            |
+    And "lantern" 1.1.0 is in phase Installing
+    And "lantern" 1.0.0 is in phase Replacing
+    When the OperatorGroup is changed to:
+      | targets | south |
     Then the law "rights-have-a-source" holds

@@ -66,7 +66,8 @@ func (r reconciler) reconcile(ctx context.Context, req client.ObjectKey) (time.D
 
 	before = csv.DeepCopy()
 	result, err := r.advance(ctx, f)
-	if err != nil {
+	// Rights in former targets go however the pass ended: a CSV that is held, failing or being replaced still has its account.
+	if err = cmp.Or(err, r.leaveFormerTargets(ctx, f)); err != nil {
 		return 0, err
 	}
 	if wait := grace(csv, result.states, time.Now()); wait > 0 {
@@ -118,7 +119,7 @@ func (r reconciler) advance(ctx context.Context, f facts) (outcome, error) {
 	}
 	f.csv.Status.RequirementStatus = f.requirements.Statuses
 	if held != nil {
-		return outcome{[]state{*held}, f.requirements.Unwatchable || f.awaitsRecord}, r.withdraw(ctx, f)
+		return outcome{[]state{*held}, f.requirements.Unwatchable || f.awaitsRecord}, r.evict(ctx, f)
 	}
 	if f.isUpgradeAhead() {
 		// An upgrade cannot be taken back, so the cache is not good enough for the last word on it.

@@ -41,20 +41,25 @@ func removeApplied(ctx context.Context, c kube.Client, csv *clusterServiceVersio
 	return kube.Remove(ctx, c.For(csv), lists.Filter(components, isApplied)...)
 }
 
-// withdraw takes from a CSV that is held what it must not keep meanwhile: rights
-// in former targets, and everything if its APIs are another group's.
-func (r reconciler) withdraw(ctx context.Context, f facts) error {
+// evict takes everything from a CSV whose APIs are another group's. The reason is on record before anything goes.
+func (r reconciler) evict(ctx context.Context, f facts) error {
+	if !f.refusal.Evicts() || f.csv.Status.Reason != f.refusal.Reason {
+		return nil
+	}
+	return prune(ctx, r.client, f.csv, func(client.Object) bool { return false })
+}
+
+// leaveFormerTargets takes back the rights that a CSV has where its group no longer points it.
+func (r reconciler) leaveFormerTargets(ctx context.Context, f facts) error {
 	var targets []string
 	if f.group != nil && membership.IsResolved(f.group) {
 		targets = f.group.Status.Namespaces
 	} else if f.refusal == nil || f.refusal.Reason != v1alpha1.CSVReasonNoOperatorGroup {
 		return nil // A second group, or one that is new, says nothing against the present targets.
 	}
-	// The reason is on record before anything goes.
-	evicted := f.refusal.Evicts() && f.csv.Status.Reason == f.refusal.Reason
-	return prune(ctx, r.client, f.csv, func(obj client.Object) bool {
-		return !evicted && (!kube.IsCopy(obj) || slices.Contains(targets, obj.GetNamespace()))
-	})
+	return removeApplied(ctx, r.client, f.csv, lists.Filter(labelledFor(ctx, r.client, f.csv, remoteKinds), func(obj client.Object) bool {
+		return kube.IsCopy(obj) && !slices.Contains(targets, obj.GetNamespace())
+	}))
 }
 
 // finalize removes what garbage collection cannot, and lets the CSV go. CRDs and their objects stay.
