@@ -22,8 +22,9 @@ import (
 var planSentences = topic{"Install plans", []sentence{
 	{"{object} (awaits approval|needs no approval)", `the install plan for "lantern" 1.1.0 awaits approval`,
 		"It is manual, unapproved and in RequiresApproval; or automatic and approved.", (*scene).approval},
-	{"the namespace {name} has a quota of {number} InstallPlans", `the namespace "home" has a quota of 0 InstallPlans`,
-		"A ResourceQuota, for a namespace that has no plan yet. A later step may raise it.", (*scene).limitPlans},
+	{"the namespace {name} has a quota of {number} (InstallPlans|ClusterServiceVersions)",
+		`the namespace "home" has a quota of 0 InstallPlans`,
+		"A ResourceQuota, for a namespace that has none of that kind yet. A later step may raise it.", (*scene).setQuota},
 	{"{object} is approved", `the install plan for "lantern" 1.1.0 is approved`, "Approves a plan, once it awaits that.", (*scene).approve},
 	{"{object} lists exactly {bundles}", `the install plan for "app" 1.0.0 lists exactly "app" 1.0.0 and "lib" 2.0.0`,
 		"Each once, in any order.", (*scene).planLists},
@@ -109,16 +110,17 @@ func (s *scene) planExplains(ref objectRef) world.Check {
 	})
 }
 
-func (s *scene) limitPlans(ctx context.Context, alias string, most int) error {
+func (s *scene) setQuota(ctx context.Context, alias string, most int, kinds string) error {
 	namespace, err := s.OwnNamespace(ctx, alias)
 	if err != nil {
 		return err
 	}
-	const plans = "count/installplans.operators.coreos.com"
+	plural := strings.ToLower(kinds)
+	limited := corev1.ResourceName("count/" + plural + "." + v1alpha1.GroupName)
 	count := func(n int) corev1.ResourceList {
-		return corev1.ResourceList{plans: *resource.NewQuantity(int64(n), resource.DecimalSI)}
+		return corev1.ResourceList{limited: *resource.NewQuantity(int64(n), resource.DecimalSI)}
 	}
-	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "plans"}}
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: plural}}
 	_, err = controllerutil.CreateOrPatch(ctx, s.Client, quota, func() error {
 		s.Label(quota)
 		quota.Spec.Hard = count(most)
@@ -134,14 +136,21 @@ func (s *scene) limitPlans(ctx context.Context, alias string, most int) error {
 		return err
 	}
 	return s.Poll(ctx, func(ctx context.Context) error {
-		probe := &v1alpha1.InstallPlan{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "probe"},
-			Spec:       v1alpha1.InstallPlanSpec{ClusterServiceVersionNames: []string{}},
-		}
-		err := s.Client.Create(ctx, probe, client.DryRunAll)
+		err := s.Client.Create(ctx, quotaProbe(kinds, namespace), client.DryRunAll)
 		if most == 0 && apierrors.IsForbidden(err) || most > 0 && err == nil {
 			return nil
 		}
 		return errors.Join(errors.New("the API server does not go by the quota yet"), err)
 	})
+}
+
+// quotaProbe returns the least that the API server takes for an object of that kind.
+func quotaProbe(kinds, namespace string) client.Object {
+	name := metav1.ObjectMeta{Namespace: namespace, Name: "probe"}
+	if kinds == "InstallPlans" {
+		return &installPlan{ObjectMeta: name, Spec: v1alpha1.InstallPlanSpec{ClusterServiceVersionNames: []string{}}}
+	}
+	probe := &v1alpha1.ClusterServiceVersion{ObjectMeta: name}
+	probe.Spec.InstallStrategy.StrategySpec.DeploymentSpecs = []v1alpha1.StrategyDeploymentSpec{}
+	return probe
 }

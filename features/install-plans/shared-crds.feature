@@ -76,3 +76,44 @@ Feature: A CRD that several installs share
       When a subscription to "lantern" is created in "north"
       Then "lantern" 0.9.0 is installed in "north"
       And the stored "Widget" can be read at version v1 with the field "colour", and stays so
+
+  Rule: Another namespace has brought an older version, which does not run yet
+
+    Background:
+      Given a catalog offering:
+        | package | version | provides  | crd fields | install modes   |
+        | lantern | 1.0.0   | Widget/v1 | colour     | SingleNamespace |
+
+    @id:crd-kept-for-stalled-plan
+    Scenario: A plan that stalls between its CRD and its CSV finds its fields still there
+      Given the OperatorGroup is created with:
+        | targets | south |
+      And the namespace "home" has a quota of 0 ClusterServiceVersions
+      And a subscription to "lantern" is created
+      And the install plan for "lantern" 1.0.0 explains why it cannot go on
+      And a catalog "new" in "north" offering:
+        | package | version | provides  |
+        | lantern | 2.0.0   | Widget/v1 |
+      When a subscription to "lantern" is created in "north"
+      And "lantern" 2.0.0 is installed in "north"
+      And the namespace "home" has a quota of 5 ClusterServiceVersions
+      Then "lantern" 1.0.0 is installed within 30 seconds
+      When a "Widget" of size 3 with the field "colour" is stored
+      Then the stored "Widget" can be read at version v1 with the field "colour"
+
+    @id:crd-kept-for-refused-csv
+    Scenario: A CSV that its group refuses at first finds its fields still there
+      Given the OperatorGroup is created with:
+        | targets | home |
+      And a subscription to "lantern" is created
+      And "lantern" 1.0.0 is in phase Failed
+      And a catalog "new" in "north" offering:
+        | package | version | provides  |
+        | lantern | 2.0.0   | Widget/v1 |
+      When a subscription to "lantern" is created in "north"
+      And "lantern" 2.0.0 is installed in "north"
+      And the OperatorGroup is changed to:
+        | targets | south |
+      Then "lantern" 1.0.0 is installed
+      When a "Widget" of size 3 with the field "colour" is stored
+      Then the stored "Widget" can be read at version v1 with the field "colour"

@@ -30,7 +30,10 @@ func (e *execution) applyCRD(ctx context.Context, op *operator, obj *unstructure
 		return "", err
 	}
 	converts := serving.Converter(op.approved, wanted.Name) != ""
+	lock := e.lockOf(wanted.Name)
+	lock.RLock()
 	current, err := kube.Fetch(ctx, e.client, wanted)
+	lock.RUnlock()
 	if apierrors.IsNotFound(err) {
 		if converts {
 			crdupgrade.AwaitConversion(&crdupgrade.CRD{}, wanted)
@@ -48,6 +51,8 @@ func (e *execution) applyCRD(ctx context.Context, op *operator, obj *unstructure
 	if equality.Semantic.DeepEqual(current, next) {
 		return v1alpha1.StepStatusPresent, nil
 	}
+	lock.Lock()
+	defer lock.Unlock()
 	if next, err = e.spareOthers(ctx, op, obj, current, next); err != nil {
 		return "", err
 	}

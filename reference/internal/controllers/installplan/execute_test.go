@@ -12,12 +12,14 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/olmconform/olmconform/reference/internal/crdupgrade"
 	"github.com/olmconform/olmconform/reference/internal/grant"
 	"github.com/olmconform/olmconform/reference/internal/kube"
 	"github.com/olmconform/olmconform/reference/internal/kube/kubetest"
 	"github.com/olmconform/olmconform/reference/internal/plansteps"
+	"github.com/olmconform/olmconform/reference/internal/requirement"
 )
 
 type cluster struct {
@@ -28,11 +30,18 @@ type cluster struct {
 }
 
 func newCluster(t *testing.T) cluster {
+	return newInterceptedCluster(t, interceptor.Funcs{})
+}
+
+func newInterceptedCluster(t *testing.T, intercept interceptor.Funcs) cluster {
+	nothing := func(client.Object) []string { return nil }
 	server := kubetest.Cluster().
-		WithIndex(&corev1.ConfigMap{}, "grantMentions", func(client.Object) []string { return nil }).
+		WithIndex(&corev1.ConfigMap{}, "grantMentions", nothing).
+		WithIndex(&v1alpha1.InstallPlan{}, bringsIndex, nothing).
+		WithIndex(&v1alpha1.ClusterServiceVersion{}, requirement.ByAPI, nothing).
 		Build()
-	c := kubetest.Client(server)
-	return cluster{t, &reconciler{c, grant.Store{Client: c, Namespace: "olm"}}, client.WithFieldOwner(server, "user")}
+	c := kubetest.Client(interceptor.NewClient(server, intercept))
+	return cluster{t, &reconciler{client: c, grants: grant.Store{Client: c, Namespace: "olm"}}, client.WithFieldOwner(server, "user")}
 }
 
 // release is one version of a package, and where it is installed.

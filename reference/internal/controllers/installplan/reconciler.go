@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
@@ -38,6 +39,8 @@ const (
 type reconciler struct {
 	client kube.Client
 	grants grant.Store
+	// crdLocks is for lockOf.
+	crdLocks sync.Map
 }
 
 // Setup adds the InstallPlan controller.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	operatorsv1 "github.com/operator-framework/api/pkg/operators/v1"
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -24,6 +25,13 @@ import (
 // errNotMember holds a plan back for as long as it takes, since the group can be mended.
 var errNotMember = errors.New("other operators use it, and it is not changed for one that may not run here")
 
+// lockOf returns a CRD's lock. A plan that changes the CRD holds it from asking who shares it until the write, and
+// others read the CRD under it. So a plan that comes meanwhile is either counted, or sees the change and mends it.
+func (r *reconciler) lockOf(crd string) *sync.RWMutex {
+	lock, _ := r.crdLocks.LoadOrStore(crd, &sync.RWMutex{})
+	return lock.(*sync.RWMutex)
+}
+
 // sharing says who else relies on a CRD that a plan is about to change.
 type sharing struct {
 	// isUpgrade says that the plan replaces one of the CRD's owners, whose author may take away what that one brought.
@@ -32,6 +40,8 @@ type sharing struct {
 	isShared bool
 	// newer is one of those, if a plan brought it and its version is the higher.
 	newer *v1alpha1.ClusterServiceVersion
+	// isAwaited says that an install in another namespace is stuck with another definition. It may yet run, but has no say meanwhile.
+	isAwaited bool
 }
 
 // spareOthers returns next as far as it takes nothing from other operators, or from the objects that one has left behind.
@@ -39,8 +49,11 @@ func (e *execution) spareOthers(
 	ctx context.Context, op *operator, shipped *unstructured.Unstructured, current, next *crdupgrade.CRD,
 ) (*crdupgrade.CRD, error) {
 	s, err := e.sharingOf(ctx, op, shipped)
-	if err != nil || s.isUpgrade && !s.isShared {
+	if err != nil || s.isUpgrade && !s.isShared && !s.isAwaited {
 		return next, err
+	}
+	if !s.isShared && s.isAwaited {
+		return shared(current, next, nil)
 	}
 	if !s.isShared {
 		prunes, err := crdupgrade.Prunes(current, next, e.objectsOf(ctx, current))
@@ -80,13 +93,16 @@ func shared(current, next *crdupgrade.CRD, newer *v1alpha1.ClusterServiceVersion
 func (e *execution) sharingOf(ctx context.Context, op *operator, crd *unstructured.Unstructured) (sharing, error) {
 	var s sharing
 	digest := grant.DigestOf(crd)
-	add := func(other *v1alpha1.ClusterServiceVersion, record grant.Record) {
+	add := func(other *v1alpha1.ClusterServiceVersion, record grant.Record, isStuck bool) {
 		isItself := client.ObjectKeyFromObject(other) == client.ObjectKeyFromObject(op.approved)
+		broughtIt, isAlike := slices.Contains(record.CRDs, crd.GetName()), slices.Contains(record.CRDDigests, digest)
 		switch {
+		case isStuck:
+			s.isAwaited = s.isAwaited || other.Namespace != op.approved.Namespace && broughtIt && !isAlike
 		case kube.Replaces(ctx, e.client, op.approved, other):
 			s.isUpgrade = true
-		case isItself, slices.Contains(record.CRDDigests, digest):
-		case slices.Contains(record.CRDs, crd.GetName()) && other.Spec.Version.GT(op.approved.Spec.Version.Version):
+		case isItself, isAlike:
+		case broughtIt && other.Spec.Version.GT(op.approved.Spec.Version.Version):
 			s.isShared, s.newer = true, other
 		default:
 			s.isShared = true
@@ -99,10 +115,11 @@ func (e *execution) sharingOf(ctx context.Context, op *operator, crd *unstructur
 		if err != nil {
 			continue // It will not get as far as the CRD.
 		}
+		isStuck := plan.Status.Message != ""
 		for _, theirs := range other.operators {
 			if record, _ := other.recordOf(theirs); slices.Contains(record.CRDs, crd.GetName()) {
-				planned[client.ObjectKeyFromObject(theirs.approved)] = true
-				add(theirs.approved, record)
+				planned[client.ObjectKeyFromObject(theirs.approved)] = !isStuck
+				add(theirs.approved, record, isStuck)
 			}
 		}
 	}
@@ -113,25 +130,24 @@ func (e *execution) sharingOf(ctx context.Context, op *operator, crd *unstructur
 		if err != nil {
 			return s, err
 		}
-		if mayRun(other) && !planned[client.ObjectKeyFromObject(other)] {
-			add(other, record)
+		if other.DeletionTimestamp == nil && !planned[client.ObjectKeyFromObject(other)] {
+			add(other, record, failedBeforeStart(other))
 		}
 	}
 	return s, nil
 }
 
-// mayRun is false for a CSV that is going, or that has failed before its operator was started.
-func mayRun(csv *v1alpha1.ClusterServiceVersion) bool {
+func failedBeforeStart(csv *v1alpha1.ClusterServiceVersion) bool {
 	hasStarted := slices.ContainsFunc(csv.Status.Conditions, func(c v1alpha1.ClusterServiceVersionCondition) bool {
 		return c.Phase == v1alpha1.CSVPhaseInstalling || c.Phase == v1alpha1.CSVPhaseSucceeded
 	})
-	return csv.DeletionTimestamp == nil && (hasStarted || csv.Status.Phase != v1alpha1.CSVPhaseFailed)
+	return csv.Status.Phase == v1alpha1.CSVPhaseFailed && !hasStarted
 }
 
-// crdsBroughtBy returns the CRDs of a plan that is being applied and has met no obstacle.
+// crdsBroughtBy returns the CRDs of a plan that is being applied.
 func crdsBroughtBy(plan *v1alpha1.InstallPlan) (names []string) {
 	for _, step := range plan.Status.Plan {
-		if step.Resource.Kind == kube.CRDKind && isDue(plan) && plan.Status.Message == "" {
+		if step.Resource.Kind == kube.CRDKind && isDue(plan) {
 			names = append(names, step.Resource.Name)
 		}
 	}
