@@ -35,4 +35,6 @@ type Finding struct {
 	Walks int `json:"walks"`
 	// Replays is true if the file failed each time that it was tried.
 	Replays bool `json:"replays"`
+	// CutShort is true if the exploration ended early, so that it is not known whether the file replays.
+	CutShort bool `json:"cutShort,omitempty"`
 }

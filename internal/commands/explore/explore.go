@@ -2,6 +2,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -42,7 +43,7 @@ func (e *Explorer) Attach(session *run.Session) error {
 func (e *Explorer) conduct(ctx context.Context, bed *testbed.Bed, options run.Options) (results []report.Scenario, err error) {
 	walks := plan(e.Seed, e.Actions, bed.Host != nil)
 	e.summary = report.Exploration{Seed: e.Seed, Actions: e.Actions, Walks: len(walks)}
-	var writeErr error
+	var findings []*finding
 	err = run.Drive(ctx, bed, options, func(runJob func(run.Job) report.Scenario) {
 		t := &track{runJob: runJob, places: make(chan struct{}, options.Concurrency)}
 		walked := t.runWalks(walks)
@@ -51,20 +52,19 @@ func (e *Explorer) conduct(ctx context.Context, bed *testbed.Bed, options run.Op
 		}
 		run.MarkKnownBreaches(results, bed.Target.KnownFailures)
 		e.summary.Moves, e.summary.Pairs = coverage(walked)
-
-		var shrunk []report.Scenario
-		for _, f := range distinct(e.investigate(t, walked, options.TimeScale)) {
-			summary, err := e.write(f)
-			f.result.Location, f.result.Rerun = summary.File, e.Rerun(summary.File)
-			e.summary.Findings, shrunk = append(e.summary.Findings, summary), append(shrunk, f.result)
-			if err != nil {
-				writeErr = err
-			}
-		}
-		results = slices.Concat(shrunk, results)
+		findings = distinct(e.investigate(t, walked, options.TimeScale))
 	})
-	if err == nil {
-		err = writeErr
+	shrunk, writeErr := e.record(findings, err != nil)
+	return slices.Concat(shrunk, results), cmp.Or(err, writeErr)
+}
+
+// record writes the findings' files, and returns their results.
+func (e *Explorer) record(findings []*finding, endedEarly bool) (results []report.Scenario, err error) {
+	for _, f := range findings {
+		summary, writeErr := e.write(f)
+		summary.CutShort = endedEarly && !f.replays
+		f.result.Location, f.result.Rerun = summary.File, e.Rerun(summary.File)
+		e.summary.Findings, results, err = append(e.summary.Findings, summary), append(results, f.result), cmp.Or(err, writeErr)
 	}
 	return results, err
 }

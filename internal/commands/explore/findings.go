@@ -155,8 +155,12 @@ func (t *track) reproduce(f *finding) {
 // reduce shrinks a finding's walk. It then sees whether that replays, and which other laws it breaks.
 func (t *track) reduce(f *finding, name string, deadline time.Time) {
 	if f.replays {
-		f.walk = shrink(f.walk, t.oracle(f, deadline))
-		f.replays = !slices.Contains(t.oracle(f, time.Time{})(slices.Repeat([]walk{f.walk}, replays)), false)
+		// Shrinking keeps a cut after one failure, so it can turn a steady walk into a race.
+		candidates := []walk{shrink(f.walk, t.oracle(f, deadline)), f.walk}
+		steady := slices.IndexFunc(candidates, func(w walk) bool {
+			return !slices.Contains(t.oracle(f, time.Time{})(slices.Repeat([]walk{w}, replays)), false)
+		})
+		f.walk, f.replays = candidates[max(steady, 0)], steady >= 0
 	}
 	s, _ := f.walk.scenario(name, "The shortest walk that breaks "+f.breach.ID())
 	s.Area = "findings"

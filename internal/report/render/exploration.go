@@ -9,16 +9,27 @@ import (
 	"github.com/olmconform/olmconform/internal/report/plain"
 )
 
-func findingsWhere(e *report.Exploration, replays bool) (findings []report.Finding) {
-	for _, finding := range e.Findings {
-		if finding.Replays == replays {
-			findings = append(findings, finding)
-		}
-	}
-	return findings
+type findingGroup struct {
+	title    string
+	findings []report.Finding
 }
 
-var findingTitles = map[bool]string{true: "Findings", false: "Findings that do not replay"}
+func groupFindings(e *report.Exploration) []findingGroup {
+	replaying := findingGroup{title: "Findings"}
+	unsteady := findingGroup{title: "Findings that do not replay"}
+	untried := findingGroup{title: "Findings that were not replayed, since the exploration ended early"}
+	for _, finding := range e.Findings {
+		switch {
+		case finding.Replays:
+			replaying.findings = append(replaying.findings, finding)
+		case finding.CutShort:
+			untried.findings = append(untried.findings, finding)
+		default:
+			unsteady.findings = append(unsteady.findings, finding)
+		}
+	}
+	return []findingGroup{replaying, unsteady, untried}
+}
 
 func printExploration(w io.Writer, e *report.Exploration) {
 	ran := 0
@@ -27,10 +38,10 @@ func printExploration(w io.Writer, e *report.Exploration) {
 	}
 	fmt.Fprintf(w, "\nSeed %d: %s in %s; %d were possible, in %d of %d pairs; %s\n", e.Seed, plain.Count(e.Actions, "action"),
 		plain.Count(e.Walks, "walk"), ran, len(e.Pairs), len(e.Moves)*len(e.Moves), plain.Count(len(e.Findings), "finding"))
-	for _, replays := range []bool{true, false} {
-		for i, finding := range findingsWhere(e, replays) {
+	for _, group := range groupFindings(e) {
+		for i, finding := range group.findings {
 			if i == 0 {
-				fmt.Fprintf(w, "\n%s:\n", findingTitles[replays])
+				fmt.Fprintf(w, "\n%s:\n", group.title)
 			}
 			fmt.Fprintf(w, "  %s (%s, from %s)\n    %s\n", plain.Line(finding.File), plain.Count(finding.Steps, "step"),
 				plain.Count(finding.Walks, "walk"), plain.Line(finding.Breach.Detail))
@@ -45,9 +56,9 @@ func explorationTables(r *report.Report) []table {
 		return nil
 	}
 	var tables []table
-	for _, replays := range []bool{true, false} {
-		findings := table{title: findingTitles[replays], header: []string{"Law", "Seen", "File", "Steps", "Walks"}}
-		for _, f := range findingsWhere(e, replays) {
+	for _, group := range groupFindings(e) {
+		findings := table{title: group.title, header: []string{"Law", "Seen", "File", "Steps", "Walks"}}
+		for _, f := range group.findings {
 			findings.add(f.Breach.ID(), f.Breach.Detail, f.File, strconv.Itoa(f.Steps), strconv.Itoa(f.Walks))
 		}
 		tables = append(tables, findings)
