@@ -78,6 +78,16 @@ const servingFeature = `Feature: f
     Then the catalog serves "lantern" 1.0.0 within 3 seconds
 `
 
+// The first id is among upstream's known failures.
+const failingFeature = `Feature: f
+  @id:catalog-update-as-reported
+  Scenario: s
+    Then "lantern" 1.0.0 is in phase Succeeded within 1 second
+  @id:mine
+  Scenario: t
+    Then "lantern" 1.0.0 is in phase Succeeded within 1 second
+`
+
 func TestRunsOnSomeonesCluster(t *testing.T) {
 	sandboxtest.Binary(t)
 	reference, err := target.Load(target.Reference)
@@ -99,10 +109,19 @@ func TestRunsOnSomeonesCluster(t *testing.T) {
 	feature := tempFile(t, "group.feature", groupFeature)
 
 	t.Run("skipped core scenarios are no success", func(t *testing.T) {
-		args := on(bed.Cluster.Kubeconfig(), "--tags=@id:config-as-reported", "--known-failures=upstream", "--keep")
+		args := on(bed.Cluster.Kubeconfig(), "--tags=@id:config-as-reported", "--keep")
 		assert.Contains(t, requireStatus(t, exitInconclusive, args...), "--allow-skips")
 		requireStatus(t, 0, append(args, "--allow-skips")...)
 		requireStatus(t, 0, "cleanup", "--kubeconfig", bed.Cluster.Kubeconfig())
+	})
+
+	t.Run("upstream's known failures apply, and one's own beside them", func(t *testing.T) {
+		failing := tempFile(t, "failing.feature", failingFeature)
+		known := tempFile(t, "known.yaml", "knownFailures:\n- {scenario: mine, reason: r, evidence: e}\n")
+		dir := t.TempDir()
+		args := on(bed.Cluster.Kubeconfig(), failing, "--time-scale=1", "--report-dir", dir)
+		requireStatus(t, 0, append(args, "--known-failures=upstream", "--known-failures", known)...)
+		assert.Equal(t, report.Summary{KnownFailures: 2}, read(t, dir).Summary)
 	})
 
 	t.Run("a neighbour's copies are neither counted nor waited for, and the reports come first", func(t *testing.T) {

@@ -123,5 +123,8 @@ func TestThreeShardsMergedEqualOneRun(t *testing.T) {
 	assert.Equal(t, one.Profiles, merged.Profiles)
 	assert.Equal(t, one.Bugs, merged.Bugs)
 	assert.Equal(t, one.Target, merged.Target)
+	junit, err := os.ReadFile(filepath.Join(dirs[0], "junit.xml"))
+	require.NoError(t, err)
+	assert.Contains(t, string(junit), `failures="1"`, "the known failure that passes")
 	assert.Equal(t, strings.TrimPrefix(one.SuiteVersion, "devel"), one.Target.Version, "the reference is built in")
 }
