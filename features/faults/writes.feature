@@ -32,6 +32,8 @@ Feature: Requests that fail
   Scenario: A healthy operator is not failed because the API server cannot answer for a while
     Given the OperatorGroup is created with:
       | targets | all namespaces |
+    # A target that saw the CSV before the group could rightly fail it for a moment.
+    And the OperatorGroup targets all namespaces
     And the CRD for "Widget" is created by hand
     And "lantern" 1.0.0 is created by hand with:
       | provides      | Widget        |
